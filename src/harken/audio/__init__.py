@@ -1,0 +1,1 @@
+"""Files, arrays and microphones as mono float samples."""

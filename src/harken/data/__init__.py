@@ -1,0 +1,1 @@
+"""Every layout on disk as one list of clips."""

@@ -1,0 +1,92 @@
+"""Recordings in folders, among the litter that computers leave there."""
+
+import os
+from pathlib import Path
+
+from harken.audio.read import SUFFIXES, read_audio
+from harken.audio.samples import Samples, tidy
+from harken.data.clip import Clip, Split, clean_label, split_named
+from harken.errors import HarkenError, naming
+
+NOISE_FOLDER = "_background_noise_"
+MAX_NOISE_SECONDS = 3600
+_LITTER = {"__macosx", "__pycache__", "$recycle.bin", "system volume information", "@eadir"}
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
+    with naming(folder), os.scandir(folder) as entries:
+        kept = [e for e in entries if e.name[0] != "." and e.name.casefold() not in _LITTER]
+    return sorted(kept, key=lambda entry: entry.name)
+
+
+def subfolders(folder: Path) -> list[Path]:
+    """The folders directly inside folder, in order of name, less hidden ones and litter."""
+    return [folder / entry.name for entry in _entries(folder) if entry.is_dir()]
+
+
+def audio_files(folder: Path) -> list[Path]:
+    """The recordings at any depth under folder, in order of name."""
+    found: list[Path] = []
+    for entry in _entries(folder):
+        path = folder / entry.name
+        if not entry.is_dir():
+            found += [path] if path.suffix.lower() in SUFFIXES else []
+        elif not (entry.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
+            found += audio_files(path)
+    return found
+
+
+def recordings_at(path: Path) -> list[Path]:
+    """The file itself, or the recordings under the folder, of which there must be some."""
+    files = [path] if path.is_file() else audio_files(path)
+    if not files:
+        raise HarkenError(f"{path}: holds no recordings")
+    return files
+
+
+def read_noise(path: Path, rate: int) -> list[Samples]:
+    """The recordings at path that are not digital silence: at most an hour, shared among them."""
+    files = recordings_at(path)
+    share = max(MAX_NOISE_SECONDS / len(files), 1)
+    recordings = (tidy(read_audio(file, rate, max_seconds=share)) for file in files)
+    return [recording for recording in recordings if recording.any()]
+
+
+def read_label_folders(root: Path, split: Split | None = None) -> list[Clip]:
+    """One clip for each recording, labelled by the subfolder of root that it is under."""
+    return [
+        Clip(path, label=_folder_label(folder), split=split)
+        for folder in subfolders(root)
+        if folder.name != NOISE_FOLDER
+        for path in audio_files(folder)
+    ]
+
+
+def _folder_label(folder: Path) -> str:
+    label = clean_label(folder.name)
+    if not label or any("\ud800" <= character <= "\udfff" for character in label):
+        raise HarkenError(f"{str(folder)!r}: the folder's name is not text; rename it")
+    return label
+
+
+def read_split_folders(root: Path) -> list[Clip]:
+    """Clips from train, validation and test folders of label folders; none if root is otherwise.
+
+    "test" is also a word, so a folder that holds recordings and no label folders is no split.
+    """
+    filled = [f for f in subfolders(root) if f.name != NOISE_FOLDER and audio_files(f)]
+    splits = {f: read_label_folders(f, split_named(f.name)) for f in filled if split_named(f.name)}
+    if not any(splits.values()):
+        if len(splits) == len(filled) > 1:
+            raise HarkenError(f"{filled[0]}: needs a subfolder for each label, or a metadata.csv")
+        return []
+    for folder in filled:
+        if not splits.get(folder):
+            raise HarkenError(f"{folder}: is not a split folder of label folders like those by it")
+    return [clip for clips in splits.values() for clip in clips]
+
+
+def empty_labels(root: Path) -> list[Path]:
+    """The label folders under root, or under its train folder, that hold no recordings."""
+    inner = [f for f in subfolders(root) if split_named(f.name) == "train" and subfolders(f)]
+    return [folder for folder in subfolders(inner[0] if inner else root) if not audio_files(folder)]

@@ -1,0 +1,1 @@
+"""Spectral features of samples."""

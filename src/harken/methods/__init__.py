@@ -1,0 +1,1 @@
+"""The ways to learn labels. None imports another."""

@@ -1,0 +1,87 @@
+"""The public `train`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+
+from harken.data.clip import Clip, for_training
+from harken.data.folders import empty_labels
+from harken.data.layouts import read_data
+from harken.errors import HarkenError
+from harken.methods.base import TrainOptions
+from harken.model import METHODS, Model, PathLike, load
+from harken.results import Progress, no_progress
+
+_OPTIONS_OF = {
+    "fewshot": {"background", "encoder"},
+    "cnn": {"arch", "multiscale", "recipe", "epochs", "init"},
+    "missing-data": set(),
+}
+
+
+def train(
+    data: PathLike | Sequence[Clip],
+    *,
+    method: str = "fewshot",
+    noise: PathLike | None = None,
+    language: str | None = None,
+    seed: int = 0,
+    background: PathLike | None = None,
+    encoder: PathLike | None = None,
+    arch: str | None = None,
+    multiscale: bool = False,
+    recipe: str | None = None,
+    epochs: int | None = None,
+    init: PathLike | Model | None = None,
+    checkpoint: PathLike | None = None,
+    progress: Progress = no_progress,
+) -> Model:
+    """Learn the labels in a data folder. `Model.report` then says what training found."""
+    if method not in METHODS:
+        raise HarkenError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    if language is not None and not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{2,8})*", language):
+        raise HarkenError(f"language must be a code such as en, lt or pt-BR, not {language!r}")
+    if seed < 0:
+        raise HarkenError(f"seed must be 0 or more, not {seed}")
+    options = TrainOptions(
+        noise=None if noise is None else Path(noise),
+        background=None if background is None else Path(background),
+        seed=seed,
+        encoder=None if encoder is None else str(encoder),
+        arch=arch,
+        multiscale=multiscale,
+        recipe=recipe,
+        epochs=epochs,
+        init=None if init is None else (init if isinstance(init, Model) else load(init)).recognizer,
+        checkpoint=None if checkpoint is None else Path(checkpoint),
+        progress=progress,
+    )
+    _check_options(method, options)
+    clips, notes = (list(data), ()) if isinstance(data, list | tuple) else _read(Path(data), method)  # type: ignore[arg-type]
+    if not for_training(clips):
+        name = "the list of clips" if isinstance(data, list | tuple) else data
+        raise HarkenError(f"{name}: has nothing to train on, only validation or test clips")
+    recognizer, report = import_module(f"{METHODS[method]}.train").train(clips, options)
+    report = replace(report, notes=(*notes, *report.notes))
+    return Model(
+        method, recognizer, language=language and language.replace("_", "-"), report=report
+    )
+
+
+def _check_options(method: str, options: TrainOptions) -> None:
+    for owner, names in _OPTIONS_OF.items():
+        for name in sorted(names - _OPTIONS_OF[method]):
+            if (value := getattr(options, name)) is not None and value is not False:
+                raise HarkenError(f"{name} is an option of the {owner} method, not of {method}")
+
+
+def _read(data: Path, method: str) -> tuple[list[Clip], tuple[str, ...]]:
+    """The clips, and a note on each label folder that has none."""
+    clips = read_data(data)
+    by_folder = data.is_dir() and all(clip.label in clip.path.parts for clip in clips[:1])
+    empty = empty_labels(data) if by_folder else []
+    if empty and method == "cnn":
+        raise HarkenError(f"{empty[0]}: this class has no clips; add some or remove the folder")
+    return clips, tuple(f"{folder}: holds no recordings, so it is not a label" for folder in empty)
