@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 
 from harken.data.clip import Clip, for_training
-from harken.data.folders import empty_labels
+from harken.data.folders import BACKGROUND_FOLDER, audio_files, empty_labels
 from harken.data.layouts import read_data
 from harken.errors import HarkenError
 from harken.methods.base import TrainOptions
@@ -47,7 +47,7 @@ def train(
         raise HarkenError(f"seed must be 0 or more, not {seed}")
     options = TrainOptions(
         noise=None if noise is None else Path(noise),
-        background=None if background is None else Path(background),
+        background=() if background is None else (Path(background),),
         seed=seed,
         encoder=None if encoder is None else str(encoder),
         arch=arch,
@@ -60,6 +60,8 @@ def train(
     )
     _check_options(method, options)
     clips, notes = (list(data), ()) if isinstance(data, list | tuple) else _read(Path(data), method)  # type: ignore[arg-type]
+    if isinstance(data, str | Path):
+        options = _with_own_background(options, Path(data) / BACKGROUND_FOLDER)
     if not for_training(clips):
         name = "the list of clips" if isinstance(data, list | tuple) else data
         raise HarkenError(f"{name}: has nothing to train on, only validation or test clips")
@@ -73,8 +75,13 @@ def train(
 def _check_options(method: str, options: TrainOptions) -> None:
     for owner, names in _OPTIONS_OF.items():
         for name in sorted(names - _OPTIONS_OF[method]):
-            if (value := getattr(options, name)) is not None and value is not False:
+            if (value := getattr(options, name)) is not None and value not in (False, ()):
                 raise HarkenError(f"{name} is an option of the {owner} method, not of {method}")
+
+
+def _with_own_background(options: TrainOptions, folder: Path) -> TrainOptions:
+    is_filled = folder.is_dir() and audio_files(folder)
+    return replace(options, background=(*options.background, folder)) if is_filled else options
 
 
 def _read(data: Path, method: str) -> tuple[list[Clip], tuple[str, ...]]:

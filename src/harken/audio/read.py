@@ -46,7 +46,6 @@ def read_blocks(path: Path) -> Iterator[tuple[Samples, int]]:
                 "r",
                 format="s16be" if raw else None,
                 options=_AURORA_OPTIONS if raw else _OPTIONS,
-                metadata_errors="replace",
             ) as container:
                 yield from _decode(container, path)
         except (av.FFmpegError, ValueError) as error:

@@ -1,14 +1,18 @@
 """Recordings in folders, among the litter that computers leave there."""
 
 import os
+import re
 from pathlib import Path
+from urllib.parse import unquote
 
 from harken.audio.read import SUFFIXES, read_audio
 from harken.audio.samples import Samples, tidy
 from harken.data.clip import Clip, Split, clean_label, split_named
 from harken.errors import HarkenError, naming
 
-NOISE_FOLDER = "_background_noise_"
+BACKGROUND_FOLDER = "_background_"
+"""Recordings that must not fire."""
+_NOT_LABELS = {BACKGROUND_FOLDER, "_background_noise_"}
 MAX_NOISE_SECONDS = 3600
 _LITTER = {"__macosx", "__pycache__", "$recycle.bin", "system volume information", "@eadir"}
 
@@ -57,13 +61,21 @@ def read_label_folders(root: Path, split: Split | None = None) -> list[Clip]:
     return [
         Clip(path, label=_folder_label(folder), split=split)
         for folder in subfolders(root)
-        if folder.name != NOISE_FOLDER
+        if folder.name not in _NOT_LABELS
         for path in audio_files(folder)
     ]
 
 
+def folder_name(label: str) -> str:
+    """A name that is safe on every system and reads back as label, by percent-encoding."""
+    name = re.sub(r'[\x00-\x1f\x7f%/\\:*?"<>|]|^\.|\.$', lambda m: f"%{ord(m[0]):02X}", label)
+    is_device = re.match(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", name, re.IGNORECASE)
+    is_taken = is_device or name.casefold() in {*_LITTER, *_NOT_LABELS, "metadata.csv"}
+    return f"%{ord(name[0]):02X}{name[1:]}" if is_taken or split_named(name) else name
+
+
 def _folder_label(folder: Path) -> str:
-    label = clean_label(folder.name)
+    label = clean_label(unquote(folder.name))
     if not label or any("\ud800" <= character <= "\udfff" for character in label):
         raise HarkenError(f"{str(folder)!r}: the folder's name is not text; rename it")
     return label
@@ -74,7 +86,7 @@ def read_split_folders(root: Path) -> list[Clip]:
 
     "test" is also a word, so a folder that holds recordings and no label folders is no split.
     """
-    filled = [f for f in subfolders(root) if f.name != NOISE_FOLDER and audio_files(f)]
+    filled = [f for f in subfolders(root) if f.name not in _NOT_LABELS and audio_files(f)]
     splits = {f: read_label_folders(f, split_named(f.name)) for f in filled if split_named(f.name)}
     if not any(splits.values()):
         if len(splits) == len(filled) > 1:
@@ -89,4 +101,5 @@ def read_split_folders(root: Path) -> list[Clip]:
 def empty_labels(root: Path) -> list[Path]:
     """The label folders under root, or under its train folder, that hold no recordings."""
     inner = [f for f in subfolders(root) if split_named(f.name) == "train" and subfolders(f)]
-    return [folder for folder in subfolders(inner[0] if inner else root) if not audio_files(folder)]
+    folders = subfolders(inner[0] if inner else root)
+    return [f for f in folders if f.name not in _NOT_LABELS and not audio_files(f)]

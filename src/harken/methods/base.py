@@ -105,7 +105,7 @@ class TrainOptions:
     """The options of `harken.train`. None leaves the choice to the method."""
 
     noise: Path | None = None
-    background: Path | None = None
+    background: tuple[Path, ...] = ()
     seed: int = 0
     encoder: str | None = None
     arch: str | None = None

@@ -1,0 +1,1 @@
+"""Grammars, state graphs and the Viterbi search over them."""
