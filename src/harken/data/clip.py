@@ -36,6 +36,21 @@ def clean_label(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
+class LabelIndex:
+    """Finds typed text among labels: in NFC, and in any letter case if only one label fits."""
+
+    def __init__(self, labels: Sequence[str]) -> None:
+        self._exact = {label: number for number, label in enumerate(labels)}
+        self._folded: dict[str, int | None] = {}
+        for label, number in self._exact.items():
+            self._folded[label.casefold()] = None if label.casefold() in self._folded else number
+
+    def find(self, text: str) -> int | None:
+        """The number of the label that text stands for, if any."""
+        text = text if text in self._exact else clean_label(text)
+        return self._exact[text] if text in self._exact else self._folded.get(text.casefold())
+
+
 def split_named(name: str) -> Split | None:
     """The split that a folder name or a table cell stands for, if any."""
     return _SPLITS.get(name.strip().casefold())

@@ -1,6 +1,6 @@
 """A grammar as a finite graph of labels."""
 
-import unicodedata
+import heapq
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ from typing import NamedTuple
 from harken.errors import HarkenError
 
 MAX_ARCS = 200_000
-_MAX_STEPS = 3_000_000
+_MAX_STEPS = 2_000_000
 # Weights left over while paths merge are rounded and bounded, so that loops close.
 _LOWEST_WEIGHT = -20.0
 
@@ -51,7 +51,7 @@ def transcript(labels: Sequence[int]) -> WordGraph:
 
 
 class Step(NamedTuple):
-    """A step in a grammar as written: it says a label, opens or closes a tagged part, or is free."""
+    """A step as written: it says a label, opens or closes a tagged part, or is free."""
 
     target: int
     label: int | None = None
@@ -60,11 +60,19 @@ class Step(NamedTuple):
     tag: str | None = None
 
 
+class _Mark(NamedTuple):
+    """A step that opened or closed a tagged part after so many words, and the marks before it."""
+
+    earlier: "_Mark | None"
+    place: int
+    step: Step
+
+
 class _Match(NamedTuple):
-    """A partial parse. Marks is a linked list of (earlier marks, words so far, step)."""
+    """A partial parse."""
 
     weight: float
-    marks: "tuple[object, int, Step] | None"
+    marks: _Mark | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +105,8 @@ class Grammar:
             name, has_value, value = step.tag.partition("=")
             said = " ".join(words[starts.pop() : place])
             tags.append(step.tag)
-            slots[name.strip()] = value.strip() if has_value else said
+            if name:
+                slots[name.strip()] = value.strip() if has_value else said
         return tuple(tags), slots
 
     @cached_property
@@ -114,19 +123,18 @@ class Grammar:
             return []
         live = self._spread({0: _Match(0.0, None)}, 0)
         for place, word in enumerate(words, 1):
-            label = self.labels.index(unicodedata.normalize("NFC", word))
             moved: dict[int, _Match] = {}
             for node, step in self._spoken_steps(live):
                 weight = live[node].weight + step.weight
-                if step.label == label and (
+                if self.labels[step.label or 0] == word and (
                     step.target not in moved or weight > moved[step.target].weight
                 ):
                     moved[step.target] = _Match(weight, live[node].marks)
             live = self._spread(moved, place)
         marks, link = [], live[1].marks if 1 in live else None
         while link is not None:
-            marks.append(link[1:])
-            link = link[0]  # type: ignore[assignment]
+            marks.append((link.place, link.step))
+            link = link.earlier
         return marks[::-1]
 
     def _spoken_steps(self, nodes: dict[int, _Match]) -> Iterator[tuple[int, Step]]:
@@ -134,19 +142,22 @@ class Grammar:
 
     def _spread(self, live: dict[int, _Match], place: int) -> dict[int, _Match]:
         """Add the nodes that free steps reach. Weights are at most 0, so loops gain nothing."""
-        queue = list(live)
-        for node in queue:
-            match = live[node]
+        queue = sorted((-match.weight, node) for node, match in live.items())
+        while queue:
+            cost, node = heapq.heappop(queue)
+            weight, marks = live[node]
+            if -cost < weight:
+                continue
             for step in self.steps[node]:
-                weight = match.weight + step.weight
+                total = weight + step.weight
                 if step.label is None and (
-                    step.target not in live or weight > live[step.target].weight
+                    step.target not in live or total > live[step.target].weight
                 ):
                     is_mark = step.opens or step.tag is not None
                     live[step.target] = _Match(
-                        weight, (match.marks, place, step) if is_mark else match.marks
+                        total, _Mark(marks, place, step) if is_mark else marks
                     )
-                    queue.append(step.target)
+                    heapq.heappush(queue, (-total, step.target))
         return live
 
     def _merge_beginnings(self) -> WordGraph:
@@ -168,8 +179,7 @@ class Grammar:
                 if numbers.setdefault(reached, len(subsets)) == len(subsets):
                     subsets.append(reached)
                 arcs.append(Arc(number, numbers[reached], label, round(best, 3)))
-                work += len(reached)
-            work += len(live)
+            work += sum(len(self.steps[node]) + 1 for node in live)
             if len(arcs) > MAX_ARCS or work > _MAX_STEPS:
                 raise too_large(self.name)
         return WordGraph(len(subsets), tuple(arcs), frozenset(finals))
@@ -177,7 +187,7 @@ class Grammar:
 
 def too_large(name: str) -> HarkenError:
     """The refusal of a grammar that is over the limit."""
-    return HarkenError(f"{name}: expands to more than the limit of {MAX_ARCS:,} words")
+    return HarkenError(f"{name}: is too large once written out; the limit is {MAX_ARCS:,} words")
 
 
 def _merge_endings(graph: WordGraph) -> WordGraph:
