@@ -40,7 +40,9 @@ def write_model(path: Path, model: ModelFile) -> None:
         "settings": model.stored.settings,
     }
     header = {"format": FORMAT_VERSION, "checksum": _checksum(content, arrays), **content}
-    write_whole(path, save(arrays, {"harken": json.dumps(header)}))
+    file = save(arrays, {"harken": json.dumps(header)})
+    _check_size(path, len(file))
+    write_whole(path, file)
 
 
 def read_model(path: Path) -> ModelFile:
@@ -48,10 +50,7 @@ def read_model(path: Path) -> ModelFile:
     with naming(path), path.open("rb") as file:
         if not file.read(1):
             raise HarkenError(f"{path}: the file is empty")
-        if path.stat().st_size > MAX_MODEL_BYTES:
-            raise HarkenError(
-                f"{path}: is larger than a model's limit of {MAX_MODEL_BYTES >> 30} GB"
-            )
+        _check_size(path, path.stat().st_size)
     try:
         with safe_open(path, "numpy") as tensors:
             header = json.loads((tensors.metadata() or {})["harken"])
@@ -77,11 +76,16 @@ def read_model(path: Path) -> ModelFile:
         raise HarkenError(f"{path}: is not a harken model, or is cut short") from error
 
 
+def _check_size(path: Path, size: int) -> None:
+    if size > MAX_MODEL_BYTES:
+        raise HarkenError(f"{path}: is larger than a model's limit of {MAX_MODEL_BYTES >> 30} GB")
+
+
 def _typed(content: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> ModelFile:
     labels, language = content["labels"], content["language"]
     texts = [content["method"], *labels, "" if language is None else language]
-    if not isinstance(labels, list) or not labels or len(set(labels)) < len(labels):
-        raise ValueError("labels must be a list without repeats")
+    if not isinstance(labels, list) or not 0 < len(labels) == len(set(labels) - {""}):
+        raise ValueError("labels must be a list without blanks or repeats")
     "".join(texts).encode()  # Raises unless all are proper text.
     stored = Stored(dict(content["settings"]), arrays)
     return ModelFile(content["method"], tuple(labels), language, stored)
@@ -89,6 +93,7 @@ def _typed(content: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> Mo
 
 def _checksum(content: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> int:
     checksum = zlib.crc32(json.dumps(content).encode())
-    for name in sorted(arrays):
-        checksum = zlib.crc32(arrays[name].tobytes(), checksum)
+    for name, array in sorted(arrays.items()):
+        checksum = zlib.crc32(f"{name} {array.dtype.name} {array.shape}".encode(), checksum)
+        checksum = zlib.crc32(array.reshape(-1).view(np.uint8).data, checksum)
     return checksum
