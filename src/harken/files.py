@@ -2,7 +2,7 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -13,20 +13,36 @@ from harken.errors import HarkenError, naming
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Yield a hidden file beside path, which takes its place if the block ends well."""
+    with _beside(path) as (partial, target):
+        with partial.open("xb") as file:
+            if target.exists():
+                partial.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(target)
+
+
+def check_writable(path: Path, *, inputs: Sequence[Path] = ()) -> None:
+    """Raise now what writing to path would raise after long work. It must not be an input."""
+    with _beside(path) as (partial, target):
+        if target.exists() and any(other.exists() and target.samefile(other) for other in inputs):
+            raise HarkenError(f"{path}: is also an input; choose another name")
+        partial.write_bytes(b"\0")
+
+
+@contextmanager
+def _beside(path: Path) -> Iterator[tuple[Path, Path]]:
+    """Yield a free name in the folder of the file that path leads to, and that file."""
     with naming(path):
         target = Path(os.path.realpath(path))
         if target.exists() and not target.is_file():
             raise HarkenError(f"{path}: is not a regular file, so it cannot be replaced")
-        target.parent.mkdir(parents=True, exist_ok=True)
+        if not target.parent.exists():
+            target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f".harken-{secrets.token_hex(6)}.partial")
         try:
-            with partial.open("xb") as file:
-                if target.exists():
-                    partial.chmod(target.stat().st_mode)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            partial.replace(target)
+            yield partial, target
         finally:
             partial.unlink(missing_ok=True)
 

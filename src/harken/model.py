@@ -9,15 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from harken.audio.clips import Audio, array_rate, load_clip
-from harken.audio.read import read_blocks
+from harken.audio.clips import Audio, audio_blocks, load_clip
 from harken.decode.grammar import Grammar
 from harken.errors import HarkenError
 from harken.files import write_whole
 from harken.methods.base import DEFAULT_SENSITIVITY, ListenOptions, Recognizer
 from harken.modelfile import FORMAT_VERSION, ModelFile, read_model, write_model
-from harken.results import Classification, Result, TrainingReport
-from harken.stream import Stream
+from harken.results import Classification, Progress, Result, TrainingReport, no_progress
+from harken.stream import Stream, joined
 
 PathLike = str | os.PathLike[str]
 METHODS = {
@@ -38,12 +37,8 @@ class Model:
         language: str | None = None,
         report: TrainingReport | None = None,
     ) -> None:
-        self.method, self.recognizer, self.language, self.report = (
-            method,
-            recognizer,
-            language,
-            report,
-        )
+        self.method, self.recognizer = method, recognizer
+        self.language, self.report = language, report
 
     def __repr__(self) -> str:
         return f"<harken.Model {self.method}, {len(self.labels)} labels>"
@@ -71,9 +66,12 @@ class Model:
 
     def save(self, path: PathLike) -> None:
         """Write the model as one file. If that fails, what was at path stays whole."""
-        stored = self.recognizer.store()
-        write_model(
-            Path(path), ModelFile(self.method, self.recognizer.labels, self.language, stored)
+        write_model(Path(path), self.stored())
+
+    def stored(self) -> ModelFile:
+        """The model as plain data, which `restore_model` takes."""
+        return ModelFile(
+            self.method, self.recognizer.labels, self.language, self.recognizer.store()
         )
 
     def export(self, path: PathLike) -> None:
@@ -91,6 +89,8 @@ class Model:
         """The best label for one clip: a path, or an array at sample_rate. It never rejects."""
         samples = load_clip(audio, self.sample_rate, sample_rate=sample_rate)
         probabilities = self._masked(mask).probabilities(samples)
+        if probabilities.shape != (len(self.labels),) or not np.isfinite(probabilities).all():
+            raise HarkenError("the model is damaged; it gives no probability for each label")
         best = int(np.argmax(probabilities))
         by_label = dict(zip(self.labels, probabilities.tolist(), strict=True))
         return Classification(self.labels[best], float(probabilities[best]), by_label)
@@ -125,16 +125,16 @@ class Model:
         reject: bool = True,
         sensitivity: float = DEFAULT_SENSITIVITY,
         mask: Any = None,
+        progress: Progress = no_progress,
     ) -> Iterator[Result]:
         """What a stream would give for a recording of any length, one result at a time."""
-        is_path = isinstance(audio, str | os.PathLike)
-        blocks = read_blocks(Path(audio)) if is_path else [(audio, array_rate(sample_rate))]  # type: ignore[arg-type]
         stream = None
-        for block, rate in blocks:
+        for block, rate in audio_blocks(audio, sample_rate=sample_rate):
             stream = stream or self.stream(
                 rate, grammar=grammar, reject=reject, sensitivity=sensitivity, mask=mask
             )
             yield from stream.feed(block)
+            progress("Seconds heard", int(stream.seconds), 0)
         if stream:
             yield from stream.flush()
 
@@ -149,7 +149,7 @@ class Model:
         mask: Any = None,
     ) -> Result:
         """All the words in a recording of any length, as one result."""
-        results = list(
+        return joined(
             self.results(
                 audio,
                 sample_rate=sample_rate,
@@ -159,11 +159,6 @@ class Model:
                 mask=mask,
             )
         )
-        return Result(
-            tuple(word for result in results for word in result.words),
-            tuple(tag for result in results for tag in result.tags),
-            {name: value for result in results for name, value in result.slots.items()},
-        )
 
     def _masked(self, mask: Any) -> Recognizer:
         return self.recognizer if mask is None else self.recognizer.with_mask(mask)
@@ -171,12 +166,25 @@ class Model:
 
 def load(path: PathLike) -> Model:
     """Open a model that `Model.save` or `harken train` wrote."""
-    saved = read_model(Path(path))
+    return restore_model(read_model(Path(path)), os.fspath(path))
+
+
+def restore_model(saved: ModelFile, name: str) -> Model:
+    """The model that untrusted plain data describes. Errors call it name."""
     if saved.method not in METHODS:
-        raise HarkenError(f"{path}: uses the method {saved.method!r}, which needs a newer harken")
+        raise HarkenError(f"{name}: uses the method {saved.method!r}, which needs a newer harken")
     restore = import_module(f"{METHODS[saved.method]}.recognizer").restore
     try:
         recognizer = restore(saved.labels, saved.stored)
-    except (LookupError, TypeError, ValueError, ArithmeticError) as error:
-        raise HarkenError(f"{path}: the model is damaged: {error}") from error
+    except KeyError as error:
+        raise HarkenError(f"{name}: the model is damaged: it lacks {error}") from error
+    except (
+        IndexError,
+        TypeError,
+        ValueError,
+        ArithmeticError,
+        AttributeError,
+        HarkenError,
+    ) as error:
+        raise HarkenError(f"{name}: the model is damaged: {error}") from error
     return Model(saved.method, recognizer, language=saved.language)

@@ -1,15 +1,26 @@
 """A live stream: chunks of audio in, results out."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from harken.audio.samples import Resampler, check_rate, to_mono
+from harken.audio.samples import MAX_CHANNELS, Resampler, Samples, as_array, check_rate, to_mono
 from harken.methods.base import ListenOptions, Recognizer
 from harken.results import Result, Word
 
 _BLOCK_SAMPLES = 1 << 17
+
+
+def joined(results: Iterable[Result]) -> Result:
+    """Results in order as one. Where they fill the same slot, the last wins."""
+    parts = list(results)
+    return Result(
+        tuple(word for part in parts for word in part.words),
+        tuple(tag for part in parts for tag in part.tags),
+        {name: value for part in parts for name, value in part.slots.items()},
+    )
 
 
 class Stream:
@@ -27,7 +38,7 @@ class Stream:
 
     def feed(self, chunk: ArrayLike) -> list[Result]:
         """Take an int16 or float chunk of any size, and return the results that are now final."""
-        samples = to_mono(chunk, name="the chunk")
+        samples = self._mono(chunk)
         self._fed += len(samples)
         results = []
         for start in range(0, len(samples), _BLOCK_SAMPLES):
@@ -44,8 +55,17 @@ class Stream:
 
     def reset(self) -> None:
         """Forget all that was fed, and count time from zero."""
-        self._fed = 0
+        self._fed = self._rows = 0
         self._restart()
+
+    def _mono(self, chunk: ArrayLike) -> Samples:
+        """After one chunk that is plainly (channels, samples), short ones are read so too."""
+        array = as_array(chunk, name="the chunk")
+        if array.ndim == 2 and len(array) <= MAX_CHANNELS < array.shape[1]:
+            self._rows = len(array)
+        return to_mono(
+            array, name="the chunk", channel_axis=0 if len(array) == self._rows else None
+        )
 
     def _restart(self) -> None:
         self._origin = self.seconds

@@ -1,5 +1,6 @@
 """The public `train`."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,8 +8,8 @@ from importlib import import_module
 from pathlib import Path
 
 from harken.data.clip import Clip, for_training
-from harken.data.folders import BACKGROUND_FOLDER, audio_files, empty_labels
-from harken.data.layouts import read_data
+from harken.data.folders import BACKGROUND_FOLDER, audio_files, empty_labels, loose_files
+from harken.data.layouts import is_labelled_by_folders, read_data
 from harken.errors import HarkenError
 from harken.methods.base import TrainOptions
 from harken.model import METHODS, Model, PathLike, load
@@ -59,11 +60,12 @@ def train(
         progress=progress,
     )
     _check_options(method, options)
-    clips, notes = (list(data), ()) if isinstance(data, list | tuple) else _read(Path(data), method)  # type: ignore[arg-type]
-    if isinstance(data, str | Path):
+    if isinstance(data, str | os.PathLike):
+        name, (clips, notes) = os.fspath(data), _read(Path(data), method)
         options = _with_own_background(options, Path(data) / BACKGROUND_FOLDER)
+    else:
+        name, clips, notes = "the list of clips", list(data), []
     if not for_training(clips):
-        name = "the list of clips" if isinstance(data, list | tuple) else data
         raise HarkenError(f"{name}: has nothing to train on, only validation or test clips")
     recognizer, report = import_module(f"{METHODS[method]}.train").train(clips, options)
     report = replace(report, notes=(*notes, *report.notes))
@@ -84,11 +86,16 @@ def _with_own_background(options: TrainOptions, folder: Path) -> TrainOptions:
     return replace(options, background=(*options.background, folder)) if is_filled else options
 
 
-def _read(data: Path, method: str) -> tuple[list[Clip], tuple[str, ...]]:
-    """The clips, and a note on each label folder that has none."""
+def _read(data: Path, method: str) -> tuple[list[Clip], list[str]]:
+    """The clips, and a note on each label folder that has none and on recordings in no folder."""
     clips = read_data(data)
-    by_folder = data.is_dir() and all(clip.label in clip.path.parts for clip in clips[:1])
-    empty = empty_labels(data) if by_folder else []
+    if not is_labelled_by_folders(data, clips):
+        return clips, []
+    empty = empty_labels(data)
     if empty and method == "cnn":
         raise HarkenError(f"{empty[0]}: this class has no clips; add some or remove the folder")
-    return clips, tuple(f"{folder}: holds no recordings, so it is not a label" for folder in empty)
+    notes = [f"{folder}: holds no recordings, so it is not a label" for folder in empty]
+    if loose := loose_files(data):
+        others = f", like {len(loose) - 1} more" if len(loose) > 1 else ""
+        notes.append(f"{loose[0]}: is in no label's folder, so it was left out{others}")
+    return clips, notes

@@ -25,8 +25,10 @@ def add_noise(clip: Samples, noise: Samples, *, snr_db: float) -> Samples:
 
 def pick_noise(recordings: Sequence[Samples], length: int, rng: np.random.Generator) -> Samples:
     """A random (length,) stretch of one of the recordings, looped if that is too short."""
-    recording = recordings[rng.integers(len(recordings))]
-    start = rng.integers(max(1, len(recording) - length))
+    if not len(recordings):
+        return np.zeros(length, np.float32)
+    recording = recordings[int(rng.integers(len(recordings)))]
+    start = rng.integers(max(1, len(recording) - length + 1))
     return np.resize(recording[start : start + length], length)
 
 

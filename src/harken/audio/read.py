@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 import numpy as np
 from av.container import InputContainer
+from numpy.typing import NDArray
 
+from harken.audio import cut
 from harken.audio.samples import Resampler, Samples, check_rate, to_mono
 from harken.errors import HarkenError, naming
 
@@ -14,7 +17,7 @@ AURORA_SUFFIX = ".08"
 SUFFIXES = frozenset(
     {".wav", ".wave", ".rf64", ".w64", ".flac", ".mp3", ".m4a", ".mp4", ".aac", ".3gp", ".amr"}
     | {".opus", ".ogg", ".oga", ".webm", ".weba", ".mka", ".aif", ".aiff", ".aifc", ".caf"}
-    | {".au", ".wma", ".sph", AURORA_SUFFIX}
+    | {".au", ".wma", ".sph", ".m4b", ".3gpp", ".mp2", ".mov", ".mkv", AURORA_SUFFIX}
 )
 MAX_CLIP_SECONDS = 1200
 _OPTIONS = {
@@ -23,8 +26,6 @@ _OPTIONS = {
     "format_whitelist": "wav,w64,flac,mp3,mov,aac,amr,ogg,matroska,aiff,caf,au,asf,nistsphere",
 }
 _AURORA_OPTIONS = {"sample_rate": "8000"}
-# Programs that write to a pipe put a length at least this large in the header.
-_UNKNOWN_WAV_LENGTH = 0x7F000000
 _BLOCK_SAMPLES = 1 << 16
 
 
@@ -32,65 +33,63 @@ def read_blocks(path: Path) -> Iterator[tuple[Samples, int]]:
     """The file a few seconds at a time, as (samples,) audio and its rate."""
     # An open file keeps FFmpeg from reading a colon in the name as a protocol.
     with naming(path), path.open("rb") as file:
-        header = file.peek(8)[:8]
+        header, size = file.peek(cut.HEADER_BYTES)[: cut.HEADER_BYTES], path.stat().st_size
         if not header:
             raise HarkenError(f"{path}: the file is empty")
-        promised = int.from_bytes(header[4:], "little")
-        is_sized_wav = header.startswith(b"RIFF") and promised < _UNKNOWN_WAV_LENGTH
-        if is_sized_wav and path.is_file() and path.stat().st_size < promised - 64:
-            raise _cut_short(path)
-        raw = path.suffix == AURORA_SUFFIX
+        if file.seekable():
+            cut.check_bytes(path, header, size)
+        form, options = None, _OPTIONS
+        if path.suffix == AURORA_SUFFIX:
+            form, options = "s16be", _AURORA_OPTIONS
+        elif cut.lacks_length(header, size):
+            options = {**options, "ignore_length": "1"}
         try:
-            with av.open(
-                file,
-                "r",
-                format="s16be" if raw else None,
-                options=_AURORA_OPTIONS if raw else _OPTIONS,
-            ) as container:
-                yield from _decode(container, path)
+            with av.open(file, "r", format=form, options=options) as container:
+                yield from _blocks(container, path)
         except (av.FFmpegError, ValueError) as error:
             raise HarkenError(f"{path}: is not audio, or is damaged or cut short") from error
 
 
-def _decode(container: InputContainer, path: Path) -> Iterator[tuple[Samples, int]]:
+def _blocks(container: InputContainer, path: Path) -> Iterator[tuple[Samples, int]]:
     if not container.streams.audio:
         raise HarkenError(f"{path}: holds no audio")
-    pending: list[Samples] = []
+    pending: list[NDArray[Any]] = []
     rate = total = given = 0
-    for frame in container.decode(audio=0):
+    for frame in _frames(container):
         rate = rate or check_rate(frame.sample_rate, name=f"{path}: the sample rate")
         if frame.sample_rate != rate:
             raise HarkenError(f"{path}: the sample rate changes part of the way through")
         planes = frame.to_ndarray()
-        by_time = planes.T if frame.format.is_planar else planes.reshape(frame.samples, -1)
-        pending.append(
-            to_mono(by_time[:, 0] if by_time.shape[1] == 1 else by_time, name=f"{path}:")
-        )
-        total += frame.samples
-        if total - given >= _BLOCK_SAMPLES:
-            yield np.concatenate(pending), rate
+        planes = planes if frame.format.is_planar else planes.reshape(frame.samples, -1).T
+        if pending and (total - given >= _BLOCK_SAMPLES or len(planes) != len(pending[0])):
+            yield _mono(pending, path), rate
             pending, given = [], total
+        pending.append(planes)
+        total += frame.samples
     if not total:
         raise HarkenError(f"{path}: holds no samples")
-    if total / rate < 0.9 * _promised_seconds(container) - 0.1:
-        raise _cut_short(path)
-    if pending:
-        yield np.concatenate(pending), rate
+    cut.check_seconds(path, container, max(total / rate, (frame.time or 0) + frame.samples / rate))
+    yield _mono(pending, path), rate
 
 
-def _promised_seconds(container: InputContainer) -> float:
-    """The length that the header states; 0 where FFmpeg has only a guess from the bit rate."""
-    stream, kind = container.streams.audio[0], container.format.name
-    if kind == "caf" and stream.codec_context.name.startswith("pcm"):
-        return stream.frames / stream.codec_context.sample_rate
-    # An MP3 starts late only if it has a LAME header, which also gives its length.
-    if kind in {"aac", "amr"} or (kind == "mp3" and not stream.start_time):
-        return 0.0
-    return (container.duration or 0) / av.time_base if len(container.streams) == 1 else 0.0
+def _frames(container: InputContainer) -> Iterator[av.AudioFrame]:
+    """The first audio stream, less the tags and padding that lie among the frames of an MP3."""
+    good = bad = 0
+    for packet in container.demux(container.streams.audio[0]):
+        try:
+            frames = packet.decode()
+        except av.InvalidDataError:
+            bad += 1
+            if container.format.name != "mp3" or bad > good / 10:
+                raise
+            continue
+        good += 1
+        yield from frames
 
 
-def _cut_short(path: Path) -> HarkenError:
-    return HarkenError(f"{path}: is cut short; it holds less audio than its header promises")
+def _mono(planes: list[NDArray[Any]], path: Path) -> Samples:
+    """(channels, samples) pieces as one run of (samples,) audio."""
+    return to_mono(np.concatenate(planes, axis=1), name=f"{path}:", channel_axis=0)
 
 
 def read_native(path: Path) -> tuple[Samples, int]:

@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from harken.cli import experiment, listen, serve, studio
 from harken.cli.output import complain
 from harken.errors import HarkenError
 
@@ -16,6 +17,10 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+for command in (listen.listen, serve.serve, studio.studio):
+    app.command()(command)
+app.add_typer(experiment.app, name="experiment")
 
 
 @app.callback()

@@ -25,19 +25,28 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 def subfolders(folder: Path) -> list[Path]:
     """The folders directly inside folder, in order of name, less hidden ones and litter."""
-    return [folder / entry.name for entry in _entries(folder) if entry.is_dir()]
+    return [folder / entry.name for entry in _entries(folder) if _is_folder(entry)]
 
 
 def audio_files(folder: Path) -> list[Path]:
-    """The recordings at any depth under folder, in order of name."""
+    """The recordings at any depth under folder, in order of name. Each folder is read once."""
     found: list[Path] = []
-    for entry in _entries(folder):
-        path = folder / entry.name
-        if not entry.is_dir():
+    # A link may lead back to a folder above, which holds the other labels too.
+    seen = set(Path(os.path.realpath(folder)).parents)
+    waiting = [(folder, True)]
+    while waiting:
+        path, is_folder = waiting.pop()
+        if not is_folder:
             found += [path] if path.suffix.lower() in SUFFIXES else []
-        elif not (entry.is_symlink() and folder.resolve().is_relative_to(path.resolve())):
-            found += audio_files(path)
+        elif (real := Path(os.path.realpath(path))) not in seen:
+            seen.add(real)
+            waiting += [(path / entry.name, _is_folder(entry)) for entry in _entries(path)[::-1]]
     return found
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    with naming(Path(entry.path)):
+        return entry.is_dir()
 
 
 def recordings_at(path: Path) -> list[Path]:
@@ -49,7 +58,7 @@ def recordings_at(path: Path) -> list[Path]:
 
 
 def read_noise(path: Path, rate: int) -> list[Samples]:
-    """The recordings at path that are not digital silence: at most an hour, shared among them."""
+    """The recordings at path, if any are not digital silence: an hour, shared among them."""
     files = recordings_at(path)
     share = max(MAX_NOISE_SECONDS / len(files), 1)
     recordings = (tidy(read_audio(file, rate, max_seconds=share)) for file in files)
@@ -75,7 +84,8 @@ def folder_name(label: str) -> str:
 
 
 def _folder_label(folder: Path) -> str:
-    label = clean_label(unquote(folder.name))
+    decoded = unquote(folder.name)
+    label = clean_label(folder.name if "\ufffd" in decoded else decoded)
     if not label or any("\ud800" <= character <= "\udfff" for character in label):
         raise HarkenError(f"{str(folder)!r}: the folder's name is not text; rename it")
     return label
@@ -96,6 +106,12 @@ def read_split_folders(root: Path) -> list[Clip]:
         if not splits.get(folder):
             raise HarkenError(f"{folder}: is not a split folder of label folders like those by it")
     return [clip for clips in splits.values() for clip in clips]
+
+
+def loose_files(root: Path) -> list[Path]:
+    """The recordings that lie directly in root, and so have no label."""
+    paths = (root / entry.name for entry in _entries(root) if not _is_folder(entry))
+    return [path for path in paths if path.suffix.lower() in SUFFIXES]
 
 
 def empty_labels(root: Path) -> list[Path]:

@@ -1,10 +1,11 @@
 """Tell which layout a folder has, and read it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from harken.data import corpora, folders
-from harken.data.clip import Clip, split_named
+from harken.data.clip import Clip, Split, split_named
 from harken.data.metadata import read_metadata
 from harken.errors import HarkenError, naming
 
@@ -42,10 +43,28 @@ def _metadata_in(folder: Path) -> Path | None:
     return next((path for path in folder.iterdir() if path.name.lower() == "metadata.csv"), None)
 
 
+def _split_folders(root: Path) -> dict[Path, Split]:
+    return {f: split for f in folders.subfolders(root) if (split := split_named(f.name))}
+
+
 def _read_split_tables(root: Path) -> list[Clip]:
-    return [
-        replace(clip, split=split)
-        for folder in folders.subfolders(root)
-        if (split := split_named(folder.name)) and (table := _metadata_in(folder))
-        for clip in read_metadata(table)
-    ]
+    """Split folders of which some have a table; the others then hold label folders."""
+    tables = {folder: _metadata_in(folder) for folder in _split_folders(root)}
+    if not any(tables.values()):
+        return []
+    clips = []
+    for folder, split in _split_folders(root).items():
+        table = tables[folder]
+        found = read_metadata(table) if table else folders.read_label_folders(folder)
+        if not found and folders.audio_files(folder):
+            raise HarkenError(f"{folder}: needs a subfolder for each label, or a metadata.csv")
+        clips += [replace(clip, split=split) for clip in found]
+    return clips
+
+
+def is_labelled_by_folders(data: Path, clips: Sequence[Clip]) -> bool:
+    """Whether the clips that were read from data took their labels from the names of folders."""
+    if not data.is_dir() or any(clip.label is None or clip.fold is not None for clip in clips):
+        return False
+    with naming(data):
+        return not any(_metadata_in(folder) for folder in [data, *_split_folders(data)])

@@ -17,7 +17,7 @@ def read_metadata(table: Path) -> list[Clip]:
     rows = read_table(table, columns=_COLUMNS, key="file_name")
     if rows and not rows[0].cells.keys() & {"label", "text"}:
         raise HarkenError(f"{table}: needs a label column or a text column")
-    clips = [_clip(row, table.parent) for row in rows]
+    clips = list(dict.fromkeys(_clip(row, table.parent) for row in rows))
     spelling = _first_spellings(word for clip in clips for word in clip.words)
     return [
         replace(clip, label=spelling[clip.label.casefold()])
@@ -61,6 +61,8 @@ def _without_punctuation(word: str) -> str:
 
 def _find_file(row: Row, root: Path) -> Path:
     name = row.cells["file_name"].replace("\\", "/")
+    if not name:
+        raise HarkenError(f"{row.place}: has no file_name")
     # macOS stores names decomposed, while a spreadsheet holds them composed.
     for spelling in (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)):
         if len(spelling.encode()) < 4096 and _is_file(root / spelling):
