@@ -6,7 +6,19 @@ import sys
 
 import typer
 
-from harken.cli import experiment, listen, serve, studio
+from harken.cli import (
+    classify,
+    demo,
+    evaluate,
+    experiment,
+    export,
+    info,
+    listen,
+    recognize,
+    serve,
+    studio,
+    train,
+)
 from harken.cli.output import complain
 from harken.errors import HarkenError
 
@@ -15,10 +27,21 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
-for command in (listen.listen, serve.serve, studio.studio):
+for command in (
+    demo.demo,
+    train.train,
+    classify.classify,
+    recognize.recognize,
+    listen.listen,
+    evaluate.evaluate,
+    info.info,
+    export.export,
+    serve.serve,
+    studio.studio,
+):
     app.command()(command)
 app.add_typer(experiment.app, name="experiment")
 

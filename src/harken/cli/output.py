@@ -5,9 +5,10 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from harken.results import Progress, no_progress
+from harken.results import Progress, Result, no_progress
 
 if TYPE_CHECKING:
     from harken.metrics.intervals import Interval
@@ -26,6 +27,17 @@ def complain(message: str) -> None:
 def print_json(value: object) -> None:
     """Put one line of JSON on standard output."""
     print(json.dumps(value, ensure_ascii=False))
+
+
+def result_record(result: Result) -> dict[str, object]:
+    """A result of at least one word, ready for JSON. Its confidence is its weakest word's."""
+    return {
+        "text": result.text,
+        "start": result.words[0].start,
+        "end": result.words[-1].end,
+        "confidence": min(word.confidence for word in result.words),
+        **asdict(result),
+    }
 
 
 def percent(share: "Interval") -> str:

@@ -1,0 +1,1 @@
+"""Measure a model on recordings whose labels or transcripts are known."""
