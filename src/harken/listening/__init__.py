@@ -1,0 +1,1 @@
+"""The parts of live listening that the command line, the server and the studio share."""

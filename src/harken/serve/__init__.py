@@ -1,0 +1,1 @@
+"""Wake words and speech to text for Home Assistant, over the Wyoming protocol."""
