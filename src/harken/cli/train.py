@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -66,9 +66,8 @@ def train(
             checkpoint.unlink(missing_ok=True)
     report = model.report or TrainingReport()
     if json:
-        print_json(
-            {"model": str(output), "method": method, "labels": model.labels} | asdict(report)
-        )
+        found = asdict(replace(report, takes=dict(report.takes)))
+        print_json({"model": str(output), "method": method, "labels": model.labels, **found})
         return
     for line in [*report_lines(report), f"Saved {output}."]:
         print(one_line(line))
