@@ -1,0 +1,1 @@
+"""The two papers' experiments, from published corpora to tables and figures."""

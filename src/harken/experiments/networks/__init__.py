@@ -1,0 +1,1 @@
+"""The experiments of McMahan and Rao: network depth, transfer, and less data."""

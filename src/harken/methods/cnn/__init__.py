@@ -1,0 +1,1 @@
+"""Clip-level networks: trained with PyTorch, run with ONNX Runtime."""
