@@ -52,6 +52,11 @@ def test_transcripts_lose_their_punctuation_and_stray_capitals(read):
     assert [clip.words for clip in clips] == [("one", "two"), ("two", "one")]
 
 
+def test_a_speaker_is_one_in_any_letter_case(read):
+    clips = read("file_name;label;speaker;fold\nx/a.wav;on;Anna;1,00\ną.wav;on;anna;2.0")
+    assert [(clip.speaker, clip.fold) for clip in clips] == [("anna", 1), ("anna", 2)]
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

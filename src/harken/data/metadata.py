@@ -1,5 +1,6 @@
 """Clips listed in a metadata.csv."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import replace
@@ -19,6 +20,8 @@ def read_metadata(table: Path) -> list[Clip]:
         raise HarkenError(f"{table}: needs a label column or a text column")
     clips = list(dict.fromkeys(_clip(row, table.parent) for row in rows))
     spelling = _first_spellings(word for clip in clips for word in clip.words)
+    speakers = _first_spellings(clip.speaker for clip in clips if clip.speaker)
+    clips = [replace(c, speaker=speakers[c.speaker.casefold()]) if c.speaker else c for c in clips]
     return [
         replace(clip, label=spelling[clip.label.casefold()])
         if clip.label
@@ -79,7 +82,7 @@ def _is_file(path: Path) -> bool:
 
 def fold_number(row: Row) -> int | None:
     """The number in the row's fold column, if it has one."""
-    fold = row.cells.get("fold", "").removesuffix(".0")
+    fold = re.sub(r"(?<=\d)[.,]0+$", "", row.cells.get("fold", ""))
     if fold and not (fold.isdecimal() and len(fold) < 10):
         raise HarkenError(f"{row.place}: fold must be a whole number, not {fold!r}")
     return int(fold) if fold else None
