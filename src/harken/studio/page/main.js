@@ -18,7 +18,8 @@ watch((state) => {
   $("#status").className = kind;
   $("#status").title = state.ready ? `Trained in ${state.seconds.toFixed(1)} s` : "";
   setText($("#status"), text);
-  setText($("#folder"), state.folder);
+  setText($("#folder"), state.folder.split(/[\\/]/).at(-1));
+  $("#folder").title = state.folder;
   enable($("#undo"), Boolean(state.undo));
   $("#undo").title = state.undo ?? "";
   $("#training-error").hidden = !state.error;

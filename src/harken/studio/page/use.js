@@ -24,10 +24,12 @@ async function download(button) {
 function showCommand() {
   const [language, sensitivity] = [$("#language"), $("#sensitivity")];
   const host = $("#remote").checked ? "0.0.0.0" : "127.0.0.1";
-  const parts = [`harken serve commands.harken --uri tcp://${host}:10400`];
+  const parts = ["harken serve commands.harken", `--uri tcp://${host}:10400`];
   if (language.value && language.validity.valid) parts.push(`--language ${language.value}`);
   if (sensitivity.value !== sensitivity.defaultValue) parts.push(`--sensitivity ${sensitivity.value}`);
-  $("#serve").textContent = parts.join(" ");
+  // Lines then break between options, not inside them.
+  const spans = parts.map((textContent) => Object.assign(document.createElement("span"), { textContent }));
+  $("#serve").replaceChildren(...spans.flatMap((span) => [" ", span]).slice(1));
 }
 
 for (const button of downloads) onPress(button, () => download(button));
