@@ -146,7 +146,7 @@ def test_one_label_with_noise_and_background(write_takes, take, tmp_path):
     write_wav(tmp_path / "other.wav", np.concatenate([take("hum", n) for n in range(9)]), 16_000)
     write_wav(tmp_path / "noise.wav", np.random.default_rng(0).normal(0, 0.1, 999), 16_000)
     options = TrainOptions(
-        noise=tmp_path / "noise.wav", background=tmp_path / "other.wav", epochs=40
+        noise=tmp_path / "noise.wav", background=(tmp_path / "other.wav",), epochs=40
     )
     model = harken.Model("cnn", train_cnn(clips, options)[0])
     heard = [model.recognize(take(label, 99), sample_rate=16_000).text for label in ("dip", "hum")]

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 from unittest.mock import patch
 
-from harken.errors import HarkenError
+from harken.cluster import connect
 from harken.experiments.networks.corpus import Corpus
 from harken.experiments.networks.runs import Outcome, Run, Settings, execute
 
@@ -17,9 +18,7 @@ def on_ray(
     runs: dict[int, Run], corpus: Corpus, settings: Settings, keep_weights: bool
 ) -> Iterator[tuple[int, Outcome]]:
     """Each run's place and outcome, as they finish. A run gets one GPU, or failing that one CPU."""
-    with _connected(str(settings.ray)):
-        import ray
-
+    with _connected(str(settings.ray)) as ray:
         gpus = min(ray.cluster_resources().get("GPU", 0), 1)
         task = ray.remote(execute).options(num_gpus=gpus)
         shared, folder = ray.put(corpus), (settings.out / "checkpoints").resolve()
@@ -34,20 +33,12 @@ def on_ray(
 
 
 @contextmanager
-def _connected(address: str) -> Iterator[None]:
+def _connected(address: str) -> Iterator[Any]:
     with TemporaryDirectory() as home:
-        quiet = {"RAY_USAGE_STATS_ENABLED": "0"}
-        with patch.dict(
-            os.environ, quiet | (private_cluster(Path(home)) if address == "local" else {})
-        ):
-            import ray
-
-            try:
-                ray.init(address, include_dashboard=False, logging_level="error")
-            except (ConnectionError, ValueError) as error:
-                raise HarkenError(f"{address}: found no Ray cluster there") from error
+        with patch.dict(os.environ, private_cluster(Path(home)) if address == "local" else {}):
+            ray = connect(address)
         try:
-            yield
+            yield ray
         finally:
             ray.shutdown()
 

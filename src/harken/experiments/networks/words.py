@@ -118,6 +118,6 @@ def _source_rows(clips: Sequence[Clip], source: Path) -> tuple[Rows, Rows]:
         chosen = set(groups[::10])
         held = [owner in chosen for owner in owners]
     train, stop = np.flatnonzero(usable & ~np.array(held)), np.flatnonzero(usable & held)
-    if len({label_of(clips[row]) for row in train}) < 2 or not stop.size:
+    if len({label_of(clips[row]) for row in train.tolist()}) < 2 or not stop.size:
         raise HarkenError(f"{source}: needs two labels or more to pre-train on, and clips to spare")
     return train, stop

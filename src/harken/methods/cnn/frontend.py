@@ -38,7 +38,8 @@ def seconds_of(frames: int) -> float:
 
 def log_mel(samples: Samples) -> Frames:
     """(frames, bands) features of a clip, and of the TAIL_FRAMES that run past its end."""
-    return np.log(MEL.power(np.pad(samples, (0, MEL.window))) + np.float32(POWER_FLOOR))
+    features: Frames = np.log(MEL.power(np.pad(samples, (0, MEL.window))) + np.float32(POWER_FLOOR))
+    return features
 
 
 def loudness(features: Frames) -> NDArray[np.float32]:

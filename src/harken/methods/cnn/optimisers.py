@@ -90,7 +90,7 @@ def _sgd(
         if isinstance(layer, SBCNN)
         for w in layer.hidden.parameters()
     ]
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [w for w in body if all(w is not other for other in dense)]},
         {"params": dense, "weight_decay": SBCNN_DENSE_DECAY},
         {**last, "weight_decay": SBCNN_DENSE_DECAY} if dense else last,
@@ -104,7 +104,7 @@ def _muon(
     def suits_muon(weight: Tensor) -> bool:
         return weight.ndim > 1 and weight.shape[1] >= 8 and len(weight) in MUON_WIDTHS
 
-    groups = [
+    groups: list[dict[str, Any]] = [
         {"params": [w for w in body if w.ndim > 1 and not suits_muon(w)]},
         {"params": [w for w in body if w.ndim <= 1], "weight_decay": 0.0},
         last,

@@ -57,7 +57,7 @@ def paper_sounds(epochs: int | None = None) -> Recipe:
 
 
 def default(clips: int, *, frames: int, epochs: int | None = None) -> Recipe:
-    """The recipe for so many clips of so many frames. Little audio gets more epochs and smaller batches."""
+    """The recipe for this much audio. Little audio gets more epochs and smaller batches."""
     return Recipe(
         "muon",
         epochs or min(max(round(4000 / math.sqrt(clips * seconds_of(frames))), 20), 200),

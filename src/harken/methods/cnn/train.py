@@ -50,6 +50,8 @@ def train(clips: Sequence[Clip], options: TrainOptions) -> tuple[CnnRecognizer, 
         estimates.append(Estimate(correct, len(held), "the validation clips"))
     if min(takes.values()) < FEW_CLIPS:
         notes.append(f"a label has under {FEW_CLIPS} clips; the fewshot method suits that better")
+    if options.background and not job.recipe.background:
+        notes.append("the paper recipe has no use for background recordings, and left them out")
     report = TrainingReport(dict(takes), tuple(estimates), notes=tuple(notes))
     return _recognizer(trainer, labels, options), report
 
@@ -95,7 +97,7 @@ def _job(clips: Sequence[Clip], labels: tuple[str, ...], options: TrainOptions) 
     targets = np.array([places[label_of(clip)] for clip in [*taught, *held]], np.int64)
     examples = Examples(windows[: len(taught)], targets[: len(taught)])
     validation = Examples(windows[len(taught) :], targets[len(taught) :]) if held else None
-    if options.background:
+    if options.background and not is_paper:
         examples = _with_background(examples, options.background, len(labels), options.seed)
     if not is_paper:
         recipe = recipes.default(len(examples), frames=frames, epochs=options.epochs)
@@ -114,18 +116,21 @@ def _check_recipe(options: TrainOptions, labels: tuple[str, ...]) -> bool:
     if options.epochs is not None and options.epochs < 1:
         raise HarkenError(f"epochs must be 1 or more, not {options.epochs}")
     is_paper = recipes.recipe_named(options.recipe) == "paper"
-    if is_paper and (options.noise or options.background):
-        raise HarkenError("the paper recipe uses no noise or background; use the default recipe")
+    if is_paper and options.noise:
+        raise HarkenError("the paper recipe uses no noise; use the default recipe")
     if is_paper and len(labels) < 2:
         raise HarkenError("the paper recipe needs two labels or more; use the default recipe")
     return is_paper
 
 
-def _with_background(examples: Examples, folder: Path, target: int, seed: int) -> Examples:
+def _with_background(
+    examples: Examples, folders: Sequence[Path], target: int, seed: int
+) -> Examples:
     """The examples, and half as many again cut at random from recordings that hold no label."""
     rng, frames = np.random.default_rng(seed), examples.windows.shape[1]
-    if not (recordings := read_noise(folder, MEL.rate)):
-        raise HarkenError(f"{folder}: holds only silence")
+    recordings = [recording for folder in folders for recording in read_noise(folder, MEL.rate)]
+    if not recordings:
+        return examples
     whole = np.concatenate([log_mel(recording) for recording in recordings])
     starts = rng.integers(max(len(whole) - frames, 1), size=len(examples) // 2 + 1)
     cuts = [best_window(whole[start : start + frames], frames) for start in starts]

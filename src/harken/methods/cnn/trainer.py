@@ -108,7 +108,9 @@ class Trainer:
         """The (clips,) index of the best label for each window."""
         self.network.eval()
         with torch.no_grad(), self.hardware.autocast():
-            parts = torch.as_tensor(windows, device=self.hardware.device).split(_PREDICT_BATCH)
+            parts = torch.split(
+                torch.as_tensor(windows, device=self.hardware.device), _PREDICT_BATCH
+            )
             logits = [self.network(self._normalised(part)[:, None]) for part in parts]
         return torch.cat(logits)[:, : self.job.labels].argmax(1).cpu().numpy()
 
