@@ -45,6 +45,7 @@ def test_a_program_is_found_beside_the_file(tmp_path):
         ('[actions]\nwake = "wake up"', "must come before"),
         ('"lights on" = ["x"]', r"under a line that says \[actions\]"),
         ('sleep = "sleep"', "sleep for ever"),
+        ("", "no actions"),
         ("wake = 3", "must be a label"),
         ('start_asleep = "no"', "true or false"),
         pytest.param("a = " + "[" * 100_000, "nested", id="deep"),

@@ -64,6 +64,8 @@ def _parse(table: dict[str, object], names: Collection[str], folder: Path) -> Ac
         if (name := _known(key, names)) in commands:
             raise ValueError(f"{name!r} has two actions")
         commands[name] = _command(key, command, folder)
+    if not commands and not wake:
+        raise ValueError("holds no actions; list them under a line that says [actions]")
     return Actions(commands, sleep, wake, start_asleep)
 
 

@@ -1,7 +1,9 @@
 """What one client may ask of the server."""
 
 import io
+import socket
 import time
+from typing import Any
 
 from harken.errors import HarkenError
 
@@ -17,6 +19,31 @@ STREAMS_PER_SECOND = 20
 BYTES_PER_SECOND = 16 << 20
 AUDIO_SECONDS_PER_SECOND = 100
 BURST_SECONDS = 3.0
+GATHER_SECONDS = 0.03
+SMALL_CHUNK_BYTES = 640
+
+
+class GatheringInput(io.RawIOBase):
+    """Reads a socket, and lets a trickle of small events gather first.
+
+    Home Assistant sends 10 ms at a time, and waking for each costs more than reading it.
+    """
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self.is_trickle = False
+        self._last_read = 0.0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        if self.is_trickle and (wait := self._last_read + GATHER_SECONDS - time.monotonic()) > 0:
+            time.sleep(wait)
+        count = self._connection.recv_into(buffer)
+        # A full buffer means that more is waiting.
+        self._last_read = time.monotonic() if count < len(buffer) else 0.0
+        return count
 
 
 class LimitedReader:

@@ -4,6 +4,7 @@ Recognition releases the GIL, so the threads use every core. The system shares t
 a client that stalls holds up only its own thread.
 """
 
+import io
 import logging
 import selectors
 import socket
@@ -25,6 +26,7 @@ from harken.serve.services import Services
 
 _POLL_SECONDS = 0.2
 _LINGER_SECONDS = 1.0
+_SWITCH_SECONDS = 0.05
 log = logging.getLogger(__name__)
 
 
@@ -43,6 +45,8 @@ class Server:
     def run(self) -> None:
         """Serve until `stop` or Ctrl-C; then let each client's audio be saved."""
         _allow_open_files(4 * limits.MAX_CLIENTS)
+        # Each thread that waits for the GIL wakes this often, and hundreds may be waiting.
+        sys.setswitchinterval(_SWITCH_SECONDS)
         try:
             with self._socket, selectors.DefaultSelector() as selector:
                 selector.register(self._socket, selectors.EVENT_READ)
@@ -118,10 +122,12 @@ class _Client(threading.Thread):
             self._refuse(f"the server is at its limit of {limits.MAX_CLIENTS} clients", "busy")
 
     def _converse(self, conversation: Conversation, pace: limits.Pace) -> None:
-        with self._connection.makefile("rb") as file:
+        source = limits.GatheringInput(self._connection)
+        with io.BufferedReader(source) as file:
             reader = limits.LimitedReader(file)
             while not self._is_hung_up and (event := _read(reader)):
                 self.last_event = time.monotonic()
+                source.is_trickle = 0 < len(event.payload or b"") <= limits.SMALL_CHUNK_BYTES
                 size_cost = reader.event_bytes / limits.BYTES_PER_SECOND
                 pace.spend(1 / limits.EVENTS_PER_SECOND + size_cost)
                 for answer in conversation.answer(event):
