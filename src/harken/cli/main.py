@@ -11,6 +11,7 @@ from harken.cli import (
     demo,
     evaluate,
     experiment,
+    experiment_masks,
     export,
     info,
     listen,
@@ -43,6 +44,7 @@ for command in (
     studio.studio,
 ):
     app.command()(command)
+experiment.app.command()(experiment_masks.masks)
 app.add_typer(experiment.app, name="experiment")
 
 

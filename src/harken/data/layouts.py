@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from harken.data import corpora, folders
+from harken.data import aurora, corpora, folders
 from harken.data.clip import Clip, Split, split_named
 from harken.data.metadata import read_metadata
 from harken.errors import HarkenError, naming
@@ -32,6 +32,8 @@ def _read_folder(root: Path) -> list[Clip]:
         return corpora.read_urbansound(root)
     if any((root / name).is_file() for name in corpora.SPEECH_COMMANDS_LISTS):
         return corpora.read_speech_commands(root)
+    if aurora.is_aurora(root):
+        return aurora.read_aurora(root)
     return (
         _read_split_tables(root)
         or folders.read_split_folders(root)
