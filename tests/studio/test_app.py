@@ -22,7 +22,7 @@ LIVE = "ws://127.0.0.1:8765/api/live?rate=16000"
 TAKE = wav_bytes(say("on"), RATE)
 
 
-def train_tones(folder, encoder):
+def train_tones(folder, **options):
     """Finds every first take odd, and knows whichever of on and off has takes."""
     clips = read_label_folders(folder)
     model = tone_model(*({clip.label for clip in clips} & {"on", "off"}))
@@ -190,11 +190,21 @@ def test_problems_land_on_their_takes(client):
     assert ([problem["kind"] for problem in first["problems"]], second["problems"]) == (["odd"], [])
 
 
+def test_the_take_that_stops_training_is_flagged(client, monkeypatch):
+    def refuse(folder, **options):
+        raise HarkenError(f"{read_label_folders(folder)[0].path}: is silent")
+
+    monkeypatch.setattr(trainer, "train", refuse)
+    teach(client, "on")
+    [take] = settled(client)["commands"][0]["takes"]
+    assert take["problems"] == [{"kind": "unusable", "message": "is silent"}]
+
+
 def test_a_change_during_training_is_trained_too(client, monkeypatch):
     go, models = threading.Event(), []
 
-    def slowly(folder, encoder):
-        models.append(train_tones(folder, encoder))
+    def slowly(folder, **options):
+        models.append(train_tones(folder))
         go.wait()
         return models[-1]
 
@@ -208,7 +218,7 @@ def test_a_change_during_training_is_trained_too(client, monkeypatch):
 
 
 def test_a_failed_training_is_shown_and_can_be_tried_again(client, monkeypatch):
-    def offline(folder, encoder):
+    def offline(folder, **options):
         raise HarkenError("the encoder could not be fetched")
 
     assert "no model yet" in client.get("/api/commands.harken").text

@@ -49,7 +49,7 @@ class GatheringInput(io.RawIOBase):
 class LimitedReader:
     """Wyoming's reader believes any length that a header states; this one refuses first."""
 
-    def __init__(self, file: io.BufferedReader) -> None:
+    def __init__(self, file: io.BufferedIOBase) -> None:
         self._file = file
         self.has_ended = False
         self.event_bytes = 0

@@ -33,6 +33,7 @@ class Trainer:
         self._wanted: Hashable = ()
         self._is_running = False
         self.latest = Trained()
+        self.stage = ""
 
     @property
     def is_training(self) -> bool:
@@ -72,12 +73,15 @@ class Trainer:
                     self._changed.notify_all()
                     return
 
+    def _note(self, stage: str, done: int, total: int) -> None:
+        self.stage = stage
+
     def _train(self, contents: Hashable) -> Trained:
         if not contents:
             return Trained()
-        started = time.perf_counter()
+        self.stage, started = "", time.perf_counter()
         try:
-            model = train(self._folder, encoder=self._encoder)
+            model = train(self._folder, encoder=self._encoder, progress=self._note)
         except HarkenError as error:
             return Trained(contents, error=str(error))
         except Exception as error:  # The page would otherwise wait for ever.

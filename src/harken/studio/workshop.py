@@ -7,12 +7,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from harken.errors import HarkenError, naming
 from harken.model import Model
-from harken.results import TrainingReport
+from harken.results import TakeProblem, TrainingReport
 from harken.studio.media import MAX_UPLOAD_BYTES
 from harken.studio.project import Project
 from harken.studio.trainer import Trainer
@@ -68,10 +69,16 @@ class Workshop:
     def _describe(self, takes: dict[Path, dict[Path, str]]) -> State:
         project, is_training, trained = self._project, self.trainer.is_training, self.trainer.latest
         report = (trained.model.report if trained.model else None) or TrainingReport()
+        blamed = [
+            TakeProblem(str(take), "unusable", trained.error)
+            for take in chain(*takes.values())
+            if trained.error and trained.error.startswith(f"{take}:")
+        ]
         problems: dict[Path, list[dict[str, str]]] = {}
-        for problem in report.problems:
+        for problem in (*report.problems, *blamed):
+            cause = self._local(problem.message.removeprefix(problem.file).lstrip(": "))
             problems.setdefault(Path(problem.file), []).append(
-                {"kind": problem.kind, "message": self._local(problem.message)}
+                {"kind": problem.kind, "message": cause}
             )
         folders = [
             {
@@ -92,6 +99,7 @@ class Workshop:
             "undo": self._local(project.changes[-1].message) if project.changes else None,
             "max_upload_bytes": MAX_UPLOAD_BYTES,
             "training": is_training,
+            "stage": self.trainer.stage,
             "ready": trained.model is not None,
             "error": trained.error and self._local(trained.error),
             "seconds": trained.seconds,

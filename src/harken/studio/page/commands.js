@@ -49,7 +49,7 @@ function updateCard(card, { key, label, takes }) {
   sync($(".takes", card), shown, (take) => createTake(take, key), updateTake, $(".record", card));
   $(".more", card).hidden = takes.length <= SHOWN_TAKES;
   setText($(".more", card), isOpen ? "Show fewer" : `Show all ${takes.length}`);
-  const problems = numbered.flatMap((take) => take.problems.map(({ message }) => `Take ${take.number}: ${message}`));
+  const problems = numbered.flatMap((take) => take.problems.map(({ message }) => `Take ${take.number} ${message}.`));
   listText($(".problems", card), problems);
 }
 

@@ -19,6 +19,7 @@ watch((state) => {
   $("#status").title = state.ready ? `Trained in ${state.seconds.toFixed(1)} s` : "";
   setText($("#status"), text);
   setText($("#folder"), state.folder.split(/[\\/]/).at(-1));
+  setText($("#stage"), state.training ? state.stage : "");
   $("#folder").title = state.folder;
   enable($("#undo"), Boolean(state.undo));
   $("#undo").title = state.undo ?? "";
