@@ -1,11 +1,14 @@
+import os
 import sys
 import time
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
 from harken import HarkenError
 from harken.batch import for_each
+from harken.cluster import connect
 from tests import tone_method
 
 MODEL = tone_method.model("on", "off")
@@ -69,3 +72,16 @@ def test_no_ray_and_no_cluster_are_plain_errors(monkeypatch):
         monkeypatch.setitem(sys.modules, "ray", module)
         with pytest.raises(HarkenError, match=message):
             list(for_each(job, MODEL, [1], ray="cluster"))
+
+
+def test_a_local_cluster_keeps_to_this_machine(monkeypatch):
+    seen, before = {}, Path.home()
+
+    def init(*_, **__):
+        seen.update(os.environ, config=(Path.home() / "ray_bootstrap_config.yaml").is_file())
+
+    monkeypatch.delenv("RAY_USAGE_STATS_ENABLED", raising=False)
+    monkeypatch.setitem(sys.modules, "ray", stand_in_for_ray(init))
+    connect("local")
+    assert seen["RAY_USAGE_STATS_ENABLED"] == seen["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] == "0"
+    assert (seen["config"], Path.home()) == (True, before)

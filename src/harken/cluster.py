@@ -1,7 +1,13 @@
 """Join a Ray cluster."""
 
+import atexit
 import os
+import shutil
+import site
+import tempfile
+from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 from harken.errors import HarkenError
 
@@ -9,13 +15,31 @@ from harken.errors import HarkenError
 def connect(address: str) -> Any:
     """The `ray` module, joined to the cluster at address; "local" starts one on this machine."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
-    try:
-        import ray
-    except ImportError as error:
-        raise HarkenError("--ray needs Ray: pip install 'harken[ray]'") from error
-    if not ray.is_initialized():
+    with patch.dict(os.environ, _private_environment() if address == "local" else {}):
         try:
-            ray.init(address, include_dashboard=False, logging_level="error", log_to_driver=False)
+            import ray
+        except ImportError as error:
+            raise HarkenError("--ray needs Ray: pip install 'harken[ray]'") from error
+        try:
+            if not ray.is_initialized():
+                ray.init(
+                    address, include_dashboard=False, logging_level="error", log_to_driver=False
+                )
         except (OSError, ValueError, RuntimeError) as error:
             raise HarkenError(f"{address}: found no Ray cluster there") from error
     return ray
+
+
+def _private_environment() -> dict[str, str]:
+    """The variables with which a new cluster keeps to this machine."""
+    home = tempfile.mkdtemp(prefix="harken-ray-")
+    atexit.register(shutil.rmtree, home, ignore_errors=True)
+    # With no such file at home, Ray asks cloud metadata servers where it is, even with stats off.
+    Path(home, "ray_bootstrap_config.yaml").write_text("max_workers: 0\n")
+    return {
+        "HOME": home,
+        "USERPROFILE": home,
+        "PYTHONUSERBASE": site.getuserbase(),
+        # Despite its name, this makes Ray use the loopback address on every system.
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
+    }
