@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from harken import cluster
+from harken.cores import core_count
 from harken.errors import HarkenError
 from harken.model import Model, restore_model
 from harken.modelfile import ModelFile
@@ -20,8 +21,6 @@ Answer = TypeVar("Answer")
 Job = Callable[[Model, Item, Progress], Answer]
 """Work on one item. A long job calls its Progress now and then, which lets Ctrl-C stop it."""
 
-# Beyond this, threads mostly wait for the interpreter.
-_MOST_THREADS = 16
 _WAITING_ITEMS = 256
 
 
@@ -65,9 +64,8 @@ def _on_threads(
         check("", 0, 0)
         return _attempt(job, model, item, check)
 
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     waiting: deque[Future[Answer | HarkenError]] = deque()
-    with ThreadPoolExecutor(min(cores or 1, _MOST_THREADS)) as pool:
+    with ThreadPoolExecutor(core_count()) as pool:
         try:
             for item in items:
                 waiting.append(pool.submit(run, item))

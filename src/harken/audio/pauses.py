@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from harken.audio.samples import Samples
+from harken.audio.samples import Samples, rms
 
 Span = tuple[int, int]
 """First sample, and the sample after the last."""
@@ -55,3 +55,11 @@ def with_margins(spans: list[Span], length: int, rate: int) -> list[Span]:
         (max(start - margin, low), min(end + margin, high))
         for (start, end), low, high in zip(spans, [0, *middles], [*middles, length], strict=False)
     ]
+
+
+def active_level(samples: Samples, rate: int) -> float:
+    """RMS over the loud frames alone, so that the pauses around a word do not count."""
+    levels = frame_levels(samples, rate)
+    if not len(levels):
+        return rms(samples)
+    return float(np.sqrt(np.mean(10 ** (levels[loud_frames(levels)] / 10))))

@@ -1,0 +1,1 @@
+"""Whole-word HMMs and pooled statistics on a frozen Whisper encoder."""

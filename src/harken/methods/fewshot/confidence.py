@@ -1,0 +1,90 @@
+"""How sure a word is: one logistic rule for all labels and models, learned in advance."""
+
+import math
+
+import numpy as np
+
+from harken.decode.graph import Indices, Scores
+from harken.decode.viterbi import Segment
+from harken.methods.fewshot.encoder import Floats, Heard
+from harken.methods.fewshot.words import SILENCE, Words
+
+EVIDENCE = (
+    "constant",
+    "mean match of the steps",
+    "mean match of the states",
+    "match of the worst states",
+    "match of the worse half",
+    "match of the background",
+    "share of states visited",
+    "log speed",
+    "log speed squared",
+    "share of pause",
+    "log states",
+    "match of the label's own takes",
+    "squared length of its means",
+    "one over its takes",
+    "other speech just before",
+    "other speech just after",
+)
+_SOFT_MINIMUM = 12.0
+_BEFORE_STEPS, _AFTER_STEPS, _EDGE_STEPS = 12, 6, 2
+
+
+def evidence(words: Words, word: Segment, heard: Heard, free: range) -> Floats:
+    """The EVIDENCE for a word in heard, whose gains are matches. Steps outside free are other words."""
+    spoken = np.flatnonzero(word.columns != SILENCE)
+    steps, columns, own = word.start + spoken, word.columns[spoken], words.columns(word.label)
+    gains = word.gains[spoken]
+    states = _state_means(columns - own.start, gains)
+    half, speed = len(states) // 2, math.log(2 * len(own) / len(steps))
+    peak = heard.level[steps].max()
+    return np.array(
+        [
+            1,
+            gains.sum() / len(gains),
+            states.sum() / len(states),
+            -math.log(np.exp(-_SOFT_MINIMUM * states).sum() / len(states)) / _SOFT_MINIMUM,
+            min(states[: len(states) - half].sum(), states[half:].sum()) / (len(states) - half),
+            heard.background[steps].sum() / len(steps),
+            len(states) / len(own),
+            speed,
+            speed * speed,
+            1 - len(steps) / len(word.columns),
+            math.log(min(len(own), 36)),
+            words.own_match[word.label],
+            words.half_squares[own.start : own.stop].sum() / len(own),
+            1 / max(words.takes[word.label], 1),
+            _talk(
+                heard, max(word.start - _BEFORE_STEPS, free.start), word.start - _EDGE_STEPS, peak
+            ),
+            _talk(heard, word.end + _EDGE_STEPS, min(word.end + _AFTER_STEPS, free.stop), peak),
+        ],
+        np.float32,
+    )
+
+
+def _state_means(states: Indices, gains: Scores) -> Floats:
+    counts = np.bincount(states)
+    means: Floats = np.bincount(states, gains)[counts > 0] / counts[counts > 0]
+    return means
+
+
+def _talk(heard: Heard, start: int, end: int, peak: float) -> float:
+    """0 to 1: how much these steps are like speech, and as loud as the word."""
+    near = heard[start : max(start, end)]
+    if not len(near):
+        return 0.0
+    speech = np.minimum((near.background - near.quiet) * 10, 1)
+    loud = np.clip((near.level - peak + 6) / 4, 0, 1)
+    return float((speech * loud).sum()) / len(near)
+
+
+def logit(confidence: float) -> float:
+    """The log odds of a confidence, which may be 0 or 1."""
+    return math.log(max(confidence, 1e-30)) - math.log(max(1 - confidence, 1e-30))
+
+
+def logistic(odds: float) -> float:
+    """The confidence that these log odds stand for."""
+    return 0.5 + 0.5 * math.tanh(odds / 2)

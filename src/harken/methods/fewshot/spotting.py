@@ -1,0 +1,83 @@
+"""The graphs and scores with which words compete against all other sound in a stream."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from harken.decode.grammar import Arc, Grammar, WordGraph
+from harken.decode.graph import Chain, Endless, Indices, Scores, StateGraph, build_graph
+from harken.methods.fewshot.encoder import Floats, Heard
+from harken.methods.fewshot.linear import project
+from harken.methods.fewshot.words import SILENCE, Words, chain
+
+BEAM = 10.0
+PAUSE_STEPS = 25
+"""A pause this long ends a sentence that could have gone on."""
+# These are lenient on purpose: the search only finds candidates, and their confidence judges them.
+_TALK, _QUIET = -0.22, -0.1
+_WORD, _SENTENCE = -0.6, -0.5
+_GRAMMAR_SCALE, _CHOICE_SCALE = 0.3, 0.7
+
+
+@dataclass(frozen=True, eq=False)
+class Decoys:
+    """False alarms that the user recorded, as HMMs that compete with the words and say nothing."""
+
+    first: Indices
+    means: Floats
+
+    @cached_property
+    def bias(self) -> Floats:
+        """Less half the squared length of each of the means."""
+        return -0.5 * np.square(self.means).sum(axis=1)  # type: ignore[no-any-return]
+
+
+def no_decoys(words: Words) -> Decoys:
+    """None, in the shape that suits these words."""
+    return Decoys(np.zeros(1, np.int32), words.means[:0])
+
+
+def stream_graph(words: Words, decoys: Decoys, grammar: Grammar | None) -> StateGraph:
+    """Any number of sentences, or of words if there is no grammar, amid other sound."""
+    other = len(words.means)
+    outside: Sequence[Chain] = [
+        Chain([other]),
+        *(chain(range(a, b), pauses=False) for a, b in pairwise(other + 1 + decoys.first)),
+    ]
+    if grammar is None:
+        loop = WordGraph(1, tuple(Arc(0, 0, label) for label in words.labels), frozenset({0}))
+        return build_graph(loop, words.chains, [], word_weight=_WORD, endless=Endless(outside))
+    endless = Endless(outside, entry=_SENTENCE, gap_frame=_SENTENCE / PAUSE_STEPS)
+    gaps = [Chain([SILENCE])]
+    return build_graph(
+        grammar.graph,
+        words.chains,
+        gaps,
+        word_weight=_WORD,
+        grammar_scale=_GRAMMAR_SCALE,
+        endless=endless,
+    )
+
+
+def stream_scores(matches: Scores, heard: Heard, *, reject: bool) -> Scores:
+    """The matches, then a column for other sound: silence and noise and, with reject, talk too."""
+    scores = np.empty((len(matches), matches.shape[1] + 1), np.float32)
+    scores[:, :-1] = matches
+    scores[:, SILENCE] = np.maximum(matches[:, SILENCE], heard.quiet - heard.background + _QUIET)
+    scores[:, -1] = np.maximum(scores[:, SILENCE], _TALK) if reject else scores[:, SILENCE]
+    return scores
+
+
+def choosing_scores(
+    words: Words, decoys: Decoys, matches: Scores, heard: Heard, *, reject: bool
+) -> Scores:
+    """Like `stream_scores`, with the words ranked as `classify` ranks them, and then the decoys."""
+    ranks = words.scores(heard)
+    ranked = matches.max(axis=1, keepdims=True) + _CHOICE_SCALE * (
+        ranks - ranks.max(axis=1, keepdims=True)
+    )
+    lures = project(heard.vectors, decoys.means, decoys.bias) - heard.background[:, None]
+    return np.concatenate([stream_scores(ranked, heard, reject=reject), lures], axis=1)

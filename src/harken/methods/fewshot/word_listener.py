@@ -1,0 +1,102 @@
+"""Find words in a stream in two passes: gather the cheap pass's proposals, and have them judged."""
+
+from collections.abc import Sequence
+
+from harken.methods.fewshot.confidence import logistic
+from harken.methods.fewshot.encoder import STREAMED
+from harken.methods.fewshot.frontend import STEP_SECONDS
+from harken.methods.fewshot.judge import COMPANY, Found, Judge
+from harken.methods.fewshot.proposer import Proposal, Proposer
+from harken.methods.fewshot.tape import KEPT_STEPS, Tape
+from harken.results import Word
+
+PROPOSAL_MARGIN = 5.0
+"""How far below the threshold, in log odds, the cheap pass still proposes."""
+WORK_SHARE = 2
+"""The second pass encodes at most so many steps for each step of the stream."""
+_SAVED_WORK = 1500
+_LEAD_STEPS, _GRAMMAR_LEAD_STEPS, _CONTEXT_STEPS = 16, 50, 8
+_LONGEST_STEPS, _OVERDUE_STEPS = 600, 100
+
+
+class WordListener:
+    """Gives out the sentences whose log odds reach the threshold."""
+
+    def __init__(
+        self, labels: Sequence[str], proposer: Proposer, judge: Judge, *, threshold: float
+    ) -> None:
+        self._labels, self._proposer, self._judge, self._threshold = (
+            labels,
+            proposer,
+            judge,
+            threshold,
+        )
+        self._lead = _GRAMMAR_LEAD_STEPS if judge.grammar else _LEAD_STEPS
+        self._open: range | None = None
+        self._said_until: int | None = None
+        self._not_before = 0
+        self._work = _SAVED_WORK
+
+    def step(self, tape: Tape, *, is_active: bool) -> list[tuple[Word, ...]]:
+        """Take the newest block of the tape, and return the sentences that it makes final."""
+        self._work = min(self._work + WORK_SHARE * STREAMED.kept, _SAVED_WORK)
+        self._gather(self._proposer.step(tape, is_active=is_active))
+        if self._open is None or tape.end < self._not_before:
+            return []
+        waited, is_long = tape.end - self._open.stop, tape.end - self._open.start >= _LONGEST_STEPS
+        if (waited < self._judge.patience and not is_long) or self._work < tape.end - self._start(
+            tape
+        ):
+            return []
+        return self._decide(
+            tape, is_final=waited >= _OVERDUE_STEPS or (is_long and bool(self._judge.grammar))
+        )
+
+    def flush(self, tape: Tape) -> list[tuple[Word, ...]]:
+        """The rest, as if the audio ended here."""
+        self._gather(self._proposer.flush())
+        return self._decide(tape, is_final=True) if self._open else []
+
+    def _gather(self, proposals: list[Proposal]) -> None:
+        for steps, odds in proposals:
+            if self._said_until is not None and (steps.start + steps.stop) / 2 <= self._said_until:
+                continue
+            last = self._open.stop if self._open else self._said_until
+            has_company = last is not None and steps.start - last < self._lead
+            if odds + COMPANY * has_company >= self._threshold - PROPOSAL_MARGIN:
+                self._open = range(
+                    min(self._open.start, steps.start) if self._open else steps.start, steps.stop
+                )
+
+    def _start(self, tape: Tape) -> int:
+        """The first step that the second pass would search."""
+        wanted = max(
+            (self._open or range(tape.end, 0)).start - self._lead, tape.end - KEPT_STEPS, tape.start
+        )
+        return wanted if self._said_until is None else max(wanted, self._said_until)
+
+    def _decide(self, tape: Tape, *, is_final: bool) -> list[tuple[Word, ...]]:
+        proposed, start = self._open or range(0), self._start(tape)
+        after_word = start == self._said_until
+        seen = max(start - _CONTEXT_STEPS * after_word, tape.start)
+        heard, _ = self._judge.stage.encoder.encode(tape.since(seen))
+        self._work -= len(heard)
+        verdict = self._judge(heard[start - seen :], is_final=is_final, after_word=after_word)
+        accepted = [
+            sentence for sentence in verdict.sentences if sentence[0].odds >= self._threshold
+        ]
+        if accepted:
+            self._said_until = start + accepted[-1][-1].end
+        self._open = None
+        if (
+            verdict.unfinished is not None
+            and not is_final
+            and start + verdict.unfinished < proposed.stop
+        ):
+            self._open = range(start + verdict.unfinished, proposed.stop)
+            self._not_before = tape.end + self._judge.patience
+        return [tuple(self._word(found, start) for found in sentence) for sentence in accepted]
+
+    def _word(self, found: Found, start: int) -> Word:
+        times = ((start + step) * STEP_SECONDS for step in (found.start, found.end))
+        return Word(self._labels[found.label], next(times), next(times), logistic(found.odds))
