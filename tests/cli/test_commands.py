@@ -126,6 +126,16 @@ def test_files_with_one_name_stay_apart(harken, tones, data):
     assert "give one FILE" in harken("recognize", tones, data, "--format", "audacity").err[0]
 
 
+def test_export_adds_the_labels_and_the_rate(harken, tones, monkeypatch):
+    import onnx
+
+    graph = onnx.helper.make_model(onnx.helper.make_graph([], "g", [], [])).SerializeToString()
+    monkeypatch.setattr(tone_method.StorableTones, "export", lambda self: graph)
+    assert harken("export", tones, "-o", "m.onnx").code == 0
+    facts = {entry.key: entry.value for entry in onnx.load("m.onnx").metadata_props}
+    assert facts == {"labels": '["on", "off"]', "sample_rate": "16000"}
+
+
 def test_export_never_replaces_its_model(harken, tones):
     before = tones.read_bytes()
     assert "is also an input" in harken("export", tones, "-o", "./m.harken").err[0]

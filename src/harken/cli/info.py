@@ -15,4 +15,6 @@ def info(model: ModelPath, json: Json = False) -> None:
     width = max(map(len, facts))
     for name, value in facts.items():
         text = ", ".join(map(str, value)) if isinstance(value, list | tuple) else value
-        print(one_line(f"{name.replace('_', ' '):{width}}  {'not set' if text is None else text}"))
+        print(
+            one_line(f"{name.replace('_', ' '):{width}}  {'none' if text in (None, '') else text}")
+        )

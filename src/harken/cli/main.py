@@ -1,5 +1,7 @@
 """The `harken` command: its subcommands, and how it ends."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -61,6 +63,9 @@ def _start(context: typer.Context) -> None:
 
 def main() -> None:
     """Run the command line. Typer itself ends quietly on Ctrl-C and on a closed pipe."""
+    # Imports make many objects and no garbage. Searching them took a quarter of a short run.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     try:

@@ -88,4 +88,5 @@ def report_lines(report: TrainingReport) -> Iterator[str]:
     yield from (f'"{one}" and "{other}" sound alike.' for one, other in report.alike)
     for estimate in report.estimates:
         share = percent(wilson(estimate.correct, estimate.total))
-        yield f"Held out, {estimate.method}: {estimate.correct} of {estimate.total} right, {share}"
+        count = f"{estimate.correct} of {estimate.total} right"
+        yield f"Estimate from {estimate.method}: {count}, {share}"
