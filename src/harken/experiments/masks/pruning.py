@@ -21,14 +21,19 @@ class Point(NamedTuple):
     accuracy: float
 
 
-def pruning_curve(recognizer: MaskRecognizer, utterances: Sequence[Utterance]) -> list[Point]:
-    """Decode whole clips with no beam, with the default, and with tighter bounds on live paths."""
+def pruning_curve(
+    recognizer: MaskRecognizer,
+    utterances: Sequence[Utterance],
+    *,
+    parts: Sequence[int] = (4, 7, 10, 15),
+) -> list[Point]:
+    """Decode whole clips with no beam, with the default, and with 1 / parts of the paths live."""
     graph, states = recognizer.any_words, len(recognizer.models.mixtures)
     settings = {
         "no beam": (math.inf, MAX_LIVE),
         "beam alone": (BEAM, MAX_LIVE),
         "default": (BEAM, most_live(graph)),
-        **{f"1/{part} live": (BEAM, max(states // part, 2)) for part in (4, 7, 10, 15)},
+        **{f"1/{part} live": (BEAM, max(states // part, 2)) for part in parts},
     }
     clips = [Heard.of(each.noisy, recognizer.sample_rate, margin=MARGIN) for each in utterances]
     frames, points = sum(len(heard.power) for heard in clips), []

@@ -106,14 +106,14 @@ def cell_counts(mask: Flags, oracle: Flags) -> dict[str, int]:
     """How many cells there are, and how many are of each kind that the paper's claim is about.
 
     A delta is wrongly reliable if the mask trusts it though the oracle puts noise in a cell of it.
-    Wrong deltas that read some reliable cell are those that isolated cells can cause.
+    Most lie deep in unreliable regions. Isolated cells can cause only those by a reliable cell.
     """
     wrong = (bounds_of(mask)[:, BANDS:] == RELIABLE) & ~sound_deltas(oracle)
     kinds = {
         "reliable": mask,
         "isolated": isolated_cells(mask),
         "wrong deltas": wrong,
-        "wrong deltas by a reliable cell": wrong & ~sound_deltas(~mask),
+        "wrong deltas by a reliable cell": wrong & (mask | ~sound_deltas(~mask)),
     }
     return {"cells": mask.size, **{name: int(np.sum(cells)) for name, cells in kinds.items()}}
 

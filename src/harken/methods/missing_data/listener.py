@@ -28,8 +28,10 @@ BEAM = 100.0
 
 # In frames. Each step is scored with the level and noise of a window that reaches a little ahead.
 _STEP, _AHEAD, _WINDOW, _FIRST_WINDOW = 10, 20, 300, 130
-_DELAY, _QUIET, _LONGEST_GAP = 100, 15, 70
-_ENTRY, _ABANDON = -15.0, -40.0
+_DELAY, _QUIET = 130, 15
+# A pause of 0.6 s ends a whole sentence, and one of 1 s drops an unfinished one. Both must be
+# shorter than the delay, or the pause is fixed as a gap before the other path overtakes it.
+_ENTRY, _ABANDON, _GAP_FRAME = -15.0, -25.0, -0.25
 # Log chances for each frame. Words need only come near the background to be heard out.
 _BACKGROUND_STAY, _BACKGROUND_LEAVE = -3.0, -8.0
 _EVEN_ODDS, _ODDS_SCALE = 12.0, 6.0
@@ -44,7 +46,7 @@ def stream_graph(models: WordModels, options: ListenOptions) -> StateGraph:
         words, gaps, endless = word_loop(models.labels), [], Endless(outside)
     else:
         words, gaps = options.grammar.graph, models.gaps
-        endless = Endless(outside, _ENTRY, _ENTRY / _LONGEST_GAP, _ABANDON)
+        endless = Endless(outside, _ENTRY, _GAP_FRAME, _ABANDON if options.reject else -math.inf)
     return build_graph(words, models.words, gaps, word_weight=WORD_WEIGHT, endless=endless)
 
 

@@ -34,7 +34,7 @@ def _polynomial(c: tuple[Float, ...], distance: Float) -> Float:
 
 @jit
 def log_cdf(z: Float) -> Float:
-    """ln F of the standard normal: within 0.0001 above -8, and within 0.5% below."""
+    """ln F of the standard normal: within 0.0001 above -8, and within 0.6% below."""
     below, above = _polynomial(_BELOW, _FAR + z) - HALF * z * z, _polynomial(_ABOVE, _NEAR - z)
     return below if z < ZERO else above
 

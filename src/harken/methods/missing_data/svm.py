@@ -19,6 +19,7 @@ from harken.results import Progress, no_progress
 COST, TOLERANCE = 1.0, 1e-3
 MOST_FRAMES, LEAST_FRAMES, SHARED_FRAMES = 2000, 20, 4000
 _BLOCK_FRAMES = 512
+_PLACE_BITS = 0xFFFFF
 
 
 def rbf_kernel(left: Frames, right: Frames) -> Scores:
@@ -65,20 +66,20 @@ def _solve(kernel: Scores, signs: NDArray[np.float64], weights: NDArray[np.float
     cannot_rise, cannot_fall = np.empty(count), np.empty(count)
     for k in range(count):
         cannot_rise[k], cannot_fall[k] = 1e30 * (signs[k] < 0), 1e30 * (signs[k] > 0)
-    highest = lowest = 0.0
+    merits = np.empty(count)
+    highest, keys = 0.0, merits.view(np.int64)
     for _ in range(100 * count):
-        i, j, highest, lowest, best = 0, 0, -1e30, 1e30, 0.0
         for k in range(count):
-            if errors[k] - cannot_rise[k] > highest:
-                i, highest = k, errors[k] - cannot_rise[k]
+            merits[k] = max(errors[k] - cannot_rise[k] + count, 0.0)
+        i = _largest(keys)
+        highest, violations = errors[i], 0
         for k in range(count):
-            lowest = min(lowest, errors[k] + cannot_fall[k])
             gap = max(highest - errors[k] - cannot_fall[k], 0.0)
-            curve = max(2.0 - 2.0 * kernel[i, k], 1e-12)
-            if gap * gap > best * curve:
-                j, best = k, gap * gap / curve
-        if highest - lowest < TOLERANCE:
+            merits[k] = np.divide(gap * gap, max(2.0 - 2.0 * kernel[i, k], 1e-12))
+            violations += gap >= TOLERANCE
+        if not violations:
             break
+        j = _largest(keys)
         room_i, room_j = COST * (signs[i] > 0) - weights[i], weights[j] + COST * (signs[j] < 0)
         step = min((highest - errors[j]) / max(2.0 - 2.0 * kernel[i, j], 1e-12), room_i, room_j)
         weights[i] += step
@@ -87,7 +88,22 @@ def _solve(kernel: Scores, signs: NDArray[np.float64], weights: NDArray[np.float
         cannot_rise[j], cannot_fall[j] = 0.0, 1e30 * (step == room_j)
         for k in range(count):
             errors[k] -= step * (kernel[i, k] - kernel[j, k])
+    lowest = 1e30
+    for k in range(count):
+        lowest = min(lowest, errors[k] + cannot_fall[k])
     return (highest + lowest) / 2
+
+
+@jit
+def _largest(keys: NDArray[np.int64]) -> int:
+    """The place of the largest of some floats that are not negative, given as their bits.
+
+    Such bits sort as the floats do. With the place in the lowest bits, the search vectorises.
+    """
+    best = 0
+    for k in range(len(keys)):
+        best = max(best, keys[k] & ~_PLACE_BITS | k)
+    return best & _PLACE_BITS
 
 
 @dataclass(frozen=True)
