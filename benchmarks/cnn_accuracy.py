@@ -55,6 +55,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--labels", nargs="+")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0])
+    parser.add_argument("--only", help="run just this trial, such as fold10")
     parser.add_argument("--save", type=Path, help="a folder for the models")
     for name, kind in {"arch": str, "recipe": str, "epochs": int, "init": Path}.items():
         parser.add_argument(f"--{name}", type=kind)
@@ -63,6 +64,8 @@ def main() -> None:
     clips = [c for c in read_data(given.data) if not given.labels or c.label in given.labels]
     for seed in given.seeds:
         for name, trial in protocols[given.protocol](clips, seed):
+            if given.only not in (None, name):
+                continue
             started = time.process_time()
             model = harken.train(trial, method="cnn", seed=seed, **options)
             seconds = time.process_time() - started
