@@ -28,14 +28,17 @@ from harken.methods.fewshot.words import Words
 from recipes.alignments import COMMAND_WORDS, Aligned
 from recipes.examples import Spoiler, speech, stretched
 
-TALK_MINUTES = 60
+TALKS, TALK_MINUTES = 4, 15
 PIECE_STEPS = 90
 PHRASES, TAKES_A_PHRASE, TRIALS_A_PHRASE = 64, 10, 10
 TAKE_COUNTS = (1, 2, 3, 5, 5, 5, 9)
 AMID_TALK, HALTING, SLOW = 0.2, 0.1, 0.15
 """The shares of trials that touch other talk, have a pause inside, and are slowed down."""
-FALSE_ALARMS_AN_HOUR = 0.3
-"""What each label of these models raises in talk at a confidence of one half."""
+MARK_AN_HOUR, BEYOND_MARK = 2.0, 2.0
+"""A confidence of one half lies this far, in log odds, past a mark that talk reaches this often.
+
+The distance was chosen on the tuning half of the benchmarks.
+"""
 
 Phrase = tuple[str, ...]
 Sayings = dict[str, dict[str, list[Samples]]]
@@ -49,48 +52,72 @@ class Talk:
     """The middle step of each time that each word is said."""
 
 
+@dataclass(frozen=True)
+class Episode:
+    """The takes of one small model, and other sayings of its phrase and of other phrases."""
+
+    phrase: Phrase
+    examples: list[Example]
+    true: list[Heard]
+    untaught: list[Heard]
+
+
 def learn_rule(encoder: Encoder, aligned: list[Aligned], spoiler: Spoiler) -> Floats:
-    talk, sayings = _talk(encoder, aligned, spoiler), _sayings(aligned)
-    true, false, models = [], [], 0
-    for phrase in _phrases(sayings, spoiler.rng):
-        for words, trials in _models(phrase, sayings, encoder, spoiler):
-            models += 1
-            said = np.array(
-                [step for word in phrase for step in talk.words.get(word, [])] or [-999]
-            )
-            false += [
-                row for step, row in _found(words, talk.heard) if np.abs(said - step).min() > 40
-            ]
-            candidates = ([row for _, row in _found(words, heard)] for heard in trials)
-            true += [max(rows, key=lambda row: row[2]) for rows in candidates if rows]
-    return fit_rule(np.array(true), np.array(false), models * len(talk.heard) * STEP_SECONDS / 3600)
+    return fit_rule(*gather(*material(encoder, aligned, spoiler)))
 
 
-def fit_rule(true: Floats, false: Floats, hours: float) -> Floats:
-    rows = np.concatenate([true, false])[:, 1:]
-    scale = rows.std(axis=0)
-    is_true = np.arange(len(rows)) < len(true)
-    weights = (
-        LogisticRegression(C=0.3, max_iter=2000)
-        .fit((rows - rows.mean(axis=0)) / scale, is_true)
-        .coef_[0]
-        / scale
+def material(
+    encoder: Encoder, aligned: list[Aligned], spoiler: Spoiler
+) -> tuple[list[Talk], list[Episode]]:
+    sayings = _sayings(aligned)
+    talks = [_talk(encoder, aligned[part::TALKS], spoiler) for part in range(TALKS)]
+    return talks, [
+        e for p in _phrases(sayings, spoiler.rng) for e in _episodes(p, sayings, encoder, spoiler)
+    ]
+
+
+def gather(talks: list[Talk], episodes: list[Episode]) -> tuple[Floats, Floats, Floats, float]:
+    """The evidence for true words, untaught words and talk, and the hours of talk that were heard."""
+    true, untaught, false, steps = [], [], [], 0
+    for number, episode in enumerate(episodes):
+        spread = scatter(episode.examples, episode.examples[0].average.shape[1])
+        first, paths = learn(episode.examples, 1, spread)
+        words, talk = estimate(episode.examples, paths, first, spread), talks[number % TALKS]
+        said = np.array(
+            [step for word in episode.phrase for step in talk.words.get(word, [])] or [-999]
+        )
+        false += [row for step, row in _found(words, talk.heard) if np.abs(said - step).min() > 40]
+        steps += len(talk.heard)
+        candidates = ([row for _, row in _found(words, heard)] for heard in episode.true)
+        true += [max(rows, key=lambda row: row[2]) for rows in candidates if rows]
+        untaught += [row for heard in episode.untaught for _, row in _found(words, heard)]
+    return np.array(true), np.array(untaught), np.array(false), steps * STEP_SECONDS / 3600
+
+
+def fit_rule(true: Floats, untaught: Floats, false: Floats, hours: float) -> Floats:
+    rows = np.concatenate([true, untaught, false])[:, 1:]
+    scale, is_true = rows.std(axis=0), np.arange(len(rows)) < len(true)
+    regression = LogisticRegression(C=0.3, max_iter=2000).fit(
+        (rows - rows.mean(axis=0)) / scale, is_true
     )
-    threshold = np.sort(false[:, 1:] @ weights)[-round(FALSE_ALARMS_AN_HOUR * hours)]
+    weights = regression.coef_[0] / scale
+    threshold = np.sort(false[:, 1:] @ weights)[-round(MARK_AN_HOUR * hours)] + BEYOND_MARK
+    rule = np.array([-threshold, *weights], np.float32)
     print(
-        f"missed {np.mean(true[:, 1:] @ weights < threshold):.1%} of {len(true)}; {hours:.0f} label-hours of talk"
+        f"missed {np.mean(true @ rule < 0):.1%} of {len(true)}; fired on {np.sum(untaught @ rule > 0)} untaught words"
     )
-    return np.array([-threshold, *weights], np.float32)
+    return rule
 
 
 def _found(words: Words, heard: Heard) -> list[tuple[int, Floats]]:
     """The middle step and the evidence of each candidate."""
     graph = stream_graph(words, no_decoys(words), None)
-    parts = align(graph, stream_scores(words.matches(heard), heard, reject=True), beam=4) or []
+    matches = np.concatenate([words.matches(heard[a : a + 500]) for a in range(0, len(heard), 500)])
+    parts = align(graph, stream_scores(matches, heard, reject=True), beam=4) or []
+    found = (part for part in parts if part.label >= 0)
     return [
-        ((p.start + p.end) // 2, evidence(words, p, heard, range(len(heard))))
-        for p in parts
-        if p.label >= 0
+        ((p.start + p.end) // 2, evidence(words, p, heard, matches, range(len(heard))))
+        for p in found
     ]
 
 
@@ -153,24 +180,42 @@ def _say(phrase: Phrase, speaker: str, sayings: Sayings, rng: np.random.Generato
     return (samples + rng.normal(0, 1e-4, len(samples))).astype(np.float32)
 
 
-def _models(
+def _episodes(
     phrase: Phrase, sayings: Sayings, encoder: Encoder, spoiler: Spoiler
-) -> Iterator[tuple[Words, list[Heard]]]:
-    """Models of the phrase from several speakers' takes and from one's, each with other speakers' trials."""
+) -> Iterator[Episode]:
+    """Two from several speakers' takes, and one from a single speaker's."""
     rng = spoiler.rng
+
+    def trial(said: Phrase, speaker: str) -> Heard:
+        return _trial(_say(said, speaker, sayings, rng), encoder, spoiler)
+
+    def untaught(speaker: str) -> list[Heard]:
+        """The phrase with one word changed or left out."""
+        others = [(word,) for word in sayings if speaker in sayings[word] and word not in phrase]
+        others = [
+            other for other in others if not any(w in other[0] or other[0] in w for w in phrase)
+        ]
+        others += [()] * (len(others) // 2 * (len(phrase) > 1))
+        place = rng.integers(len(phrase))
+        changed = (
+            others and phrase[:place] + others[rng.integers(len(others))] + phrase[place + 1 :]
+        )
+        return [trial(changed, speaker)] if changed else []
+
     speakers = rng.permutation(_speakers(phrase, sayings)).tolist()
-    trials = [
-        _trial(_say(phrase, s, sayings, rng), encoder, spoiler) for s in speakers[-TRIALS_A_PHRASE:]
-    ]
+    teachers, strangers = speakers[:TAKES_A_PHRASE], speakers[-TRIALS_A_PHRASE:]
+    true = [trial(phrase, speaker) for speaker in strangers]
+    wrong = [heard for speaker in strangers[:6] for heard in untaught(speaker)]
     count = rng.choice(TAKE_COUNTS)
-    teachers = speakers[:TAKES_A_PHRASE]
-    one = max(teachers, key=lambda speaker: min(len(sayings[word][speaker]) for word in phrase))
     several = [_example(_say(phrase, s, sayings, rng), encoder) for s in teachers[: max(count, 5)]]
-    alone = [_example(_say(phrase, one, sayings, rng), encoder) for _ in range(3)]
-    for examples in (several[:count], several[-5:], alone):
-        spread = scatter(examples, examples[0].average.shape[1])
-        first, paths = learn(examples, 1, spread)
-        yield estimate(examples, paths, first, spread), trials
+    yield Episode(phrase, several[:count], true, wrong)
+    yield Episode(phrase, several[-5:], true, wrong)
+    one = max(teachers, key=lambda speaker: min(len(sayings[word][speaker]) for word in phrase))
+    alone = [_example(_say(phrase, one, sayings, rng), encoder) for _ in range(rng.choice([3, 5]))]
+    own = [trial(phrase, one) for _ in range(2)]
+    yield Episode(
+        phrase, alone, true + own, wrong + [heard for _ in range(5) for heard in untaught(one)]
+    )
 
 
 def _example(samples: Samples, encoder: Encoder) -> Example:

@@ -16,6 +16,9 @@ EVIDENCE = (
     "match of the worst states",
     "match of the worse half",
     "match of the background",
+    "mean match of its states in any order",
+    "best match of its states in any order",
+    "match of the takes' silence",
     "share of states visited",
     "log speed",
     "log speed squared",
@@ -31,11 +34,11 @@ _SOFT_MINIMUM = 12.0
 _BEFORE_STEPS, _AFTER_STEPS, _EDGE_STEPS = 12, 6, 2
 
 
-def evidence(words: Words, word: Segment, heard: Heard, free: range) -> Floats:
-    """The EVIDENCE for a word in heard, whose gains are matches. Steps outside free are other words."""
+def evidence(words: Words, word: Segment, heard: Heard, matches: Scores, free: range) -> Floats:
+    """The EVIDENCE for a word found in heard. The steps outside free belong to other words."""
     spoken = np.flatnonzero(word.columns != SILENCE)
     steps, columns, own = word.start + spoken, word.columns[spoken], words.columns(word.label)
-    gains = word.gains[spoken]
+    gains, unordered = matches[steps, columns], matches[steps, own.start : own.stop]
     states = _state_means(columns - own.start, gains)
     half, speed = len(states) // 2, math.log(2 * len(own) / len(steps))
     peak = heard.level[steps].max()
@@ -47,6 +50,9 @@ def evidence(words: Words, word: Segment, heard: Heard, free: range) -> Floats:
             -math.log(np.exp(-_SOFT_MINIMUM * states).sum() / len(states)) / _SOFT_MINIMUM,
             min(states[: len(states) - half].sum(), states[half:].sum()) / (len(states) - half),
             heard.background[steps].sum() / len(steps),
+            unordered.sum() / unordered.size,
+            unordered.max(axis=1).sum() / len(steps),
+            matches[steps, SILENCE].sum() / len(steps),
             len(states) / len(own),
             speed,
             speed * speed,

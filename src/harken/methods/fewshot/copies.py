@@ -18,7 +18,7 @@ from harken.methods.fewshot.frontend import RATE, clip_mel
 from harken.methods.fewshot.takes import Take
 
 _SNRS_DB = (16, 8, 1)
-_ECHOING_COPY = 1
+_DRY_COPY = 3
 _REMEMBERED_BYTES = 200 << 20
 Encoded = tuple[Heard, Floats]
 """Steps in half precision, and their moments."""
@@ -45,10 +45,10 @@ class Spoiling:
             return take.samples
         rng = np.random.default_rng([self.seed, number, *take.digest[:8]])
         samples = take.samples
-        if number == _ECHOING_COPY:
+        if number != _DRY_COPY:
             samples = reverberate(samples, _synthetic_room(rng))
         noise = synthetic_noise(len(samples), RATE, rng)
-        if self.noise and number != _ECHOING_COPY:
+        if self.noise and number > 1:
             chosen = pick_noise(self.noise, len(samples), rng)
             noise = chosen if chosen.std() > 1e-6 else noise
         snr_db = _SNRS_DB[number - 1] + rng.uniform(-3, 3)
@@ -57,8 +57,8 @@ class Spoiling:
 
 def _synthetic_room(rng: np.random.Generator) -> Samples:
     time = np.arange(RATE // 2) / RATE
-    echo = rng.standard_normal(len(time)) * 10 ** (-3 * time / rng.uniform(0.15, 0.7))
-    echo *= 10 ** (rng.uniform(-8, 4) / 20) / np.linalg.norm(echo)
+    echo = rng.standard_normal(len(time)) * 10 ** (-3 * time / rng.uniform(0.15, 0.9))
+    echo *= 10 ** (rng.uniform(-8, 8) / 20) / np.linalg.norm(echo)
     echo[0] = 1
     return echo.astype(np.float32)
 

@@ -1,8 +1,7 @@
 """The second pass: it sees a proposed stretch whole, and chooses its words or rejects it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-import numpy as np
 
 from harken.decode.grammar import Grammar
 from harken.decode.graph import OUTSIDE, Scores, StateGraph
@@ -94,9 +93,9 @@ class Judge:
                 word.start if follows or place else 0,
                 word.end if place + 1 < len(words) else len(heard),
             )
-            matched = replace(word, gains=matches[np.arange(word.start, word.end), word.columns])
+
             odds.append(
-                float(evidence(self.stage.words, matched, heard, free) @ self.stage.rule)
+                float(evidence(self.stage.words, word, heard, matches, free) @ self.stage.rule)
                 + COMPANY * follows
             )
         # The words of a sentence vouch for each other, but cannot carry one that is plainly not there.

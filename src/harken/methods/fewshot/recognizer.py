@@ -12,6 +12,7 @@ from harken.decode.graph import StateGraph
 from harken.errors import HarkenError
 from harken.methods.base import ListenOptions, Recognizer, Stored
 from harken.methods.fewshot.confidence import logit
+from harken.methods.fewshot.ear import Ear
 from harken.methods.fewshot.encoder import Floats, shared_encoder
 from harken.methods.fewshot.estimate import MOST_STATES
 from harken.methods.fewshot.frontend import RATE, clip_mel
@@ -53,7 +54,7 @@ class FewShot(Recognizer):
             parts.append(WordListener(self.labels, proposer, judge, threshold=threshold))
         if self.main.sounds and not options.grammar:
             parts.append(SoundListener(self.labels, (self.cheap, self.main), threshold=threshold))
-        return FewShotListener(parts)
+        return FewShotListener(Ear(self.cheap.encoder if self.main.words.labels else None), parts)
 
     @cached_property
     def _cheap_graph(self) -> StateGraph:

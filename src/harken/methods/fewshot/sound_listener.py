@@ -8,6 +8,7 @@ import numpy as np
 from harken.audio.pauses import loud_frames
 from harken.features.mel import Frames
 from harken.methods.fewshot.confidence import logistic
+from harken.methods.fewshot.ear import Block
 from harken.methods.fewshot.frontend import STEP_SECONDS
 from harken.methods.fewshot.sounds import summarise
 from harken.methods.fewshot.stage import Stage
@@ -31,9 +32,9 @@ class SoundListener:
         self._event: Word | None = None
         self._active_at = self._looked_at = self._heard_at = 0
 
-    def step(self, tape: Tape, *, is_active: bool) -> list[tuple[Word, ...]]:
+    def step(self, tape: Tape, block: Block) -> list[tuple[Word, ...]]:
         """Take the newest block of the tape, and return the event that has ended, if one has."""
-        self._active_at = tape.end if is_active else self._active_at
+        self._active_at = tape.end if block.is_active else self._active_at
         is_recent = (
             tape.end - self._active_at < WINDOW_STEPS
             or tape.end - self._looked_at >= _LONGEST_REST_STEPS

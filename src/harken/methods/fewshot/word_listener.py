@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from harken.methods.fewshot.confidence import logistic
+from harken.methods.fewshot.ear import Block
 from harken.methods.fewshot.encoder import STREAMED
 from harken.methods.fewshot.frontend import STEP_SECONDS
 from harken.methods.fewshot.judge import COMPANY, Found, Judge
@@ -37,10 +38,10 @@ class WordListener:
         self._not_before = 0
         self._work = _SAVED_WORK
 
-    def step(self, tape: Tape, *, is_active: bool) -> list[tuple[Word, ...]]:
+    def step(self, tape: Tape, block: Block) -> list[tuple[Word, ...]]:
         """Take the newest block of the tape, and return the sentences that it makes final."""
         self._work = min(self._work + WORK_SHARE * STREAMED.kept, _SAVED_WORK)
-        self._gather(self._proposer.step(tape, is_active=is_active))
+        self._gather(self._proposer.step(block.heard))
         if self._open is None or tape.end < self._not_before:
             return []
         waited, is_long = tape.end - self._open.stop, tape.end - self._open.start >= _LONGEST_STEPS

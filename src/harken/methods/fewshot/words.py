@@ -16,12 +16,17 @@ SILENCE = 0
 STEPS_A_STATE = 2
 # Weights are on the scale of the scores: a step scores about 0.3 more in its own state than in others.
 _SKIP, _PAUSE, _PAUSE_STEP = -0.1, -0.6, -0.01
+# The states at a word's ends are much like silence, and would otherwise stretch far into it.
+_STAY_AT_EDGES = (-0.12, -0.06, -0.03)
 
 
 def chain(columns: range, *, pauses: bool = True) -> Chain:
     """The HMM over these score columns. It can be said four times as fast, or with a pause in it."""
+    from_edge = (min(place, len(columns) - 1 - place) for place in range(len(columns)))
+    stay = [_STAY_AT_EDGES[min(place, len(_STAY_AT_EDGES) - 1)] for place in from_edge]
     return Chain(
         columns,
+        stay=stay,
         skip=_SKIP,
         pause=_PAUSE if pauses else None,
         pause_column=SILENCE,
