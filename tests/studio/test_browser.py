@@ -117,6 +117,8 @@ def test_from_nothing_to_a_downloaded_model(page, project, microphone, tmp_path)
     page.keyboard.press("Enter")
     with wave.open(str(microphone)) as file:
         seconds = file.getnframes() // RATE - 1
+    expect(lights.locator(".recording")).to_contain_text(re.compile("[3-9] s"))
+    page.screenshot(path=tmp_path / "recording.png")
     expect(lights.locator(".recording")).to_contain_text(re.compile(f"({seconds}|{seconds + 1}) s"))
     page.keyboard.press("Escape")
     expect(lights.locator(".take")).to_have_count(5)
@@ -139,6 +141,7 @@ def test_from_nothing_to_a_downloaded_model(page, project, microphone, tmp_path)
     button(page, "Stop listening").click()
 
     heard.last.get_by_role("button", name="Wrong").click()
+    page.screenshot(path=tmp_path / "wrong.png")
     button(page.get_by_role("dialog"), "Not a command").click()
     expect(heard.last).to_contain_text("Corrected")
     [mistake] = audio_files(project / "_background_")

@@ -29,6 +29,8 @@ def new_recording_name() -> str:
 def make_folder(folder: Path) -> None:
     """Create the folder if it is not there."""
     with naming(folder):
+        if folder.is_file():
+            raise HarkenError(f"{folder}: is a file, not a folder")
         folder.mkdir(parents=True, exist_ok=True)
 
 

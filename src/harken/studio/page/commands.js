@@ -1,7 +1,7 @@
 // A card for each command, with its takes.
 
 import { $, ask, choose, clone, complain, listText, name, onPress, play, plural, quoted, setText, sync } from "./dom.js";
-import { cutting, isRecording, showRecording, stopRecording, toggleRecording } from "./recorder.js";
+import { cutting, isRecording, showRecording, stopOrphanedRecording, stopRecording, toggleRecording } from "./recorder.js";
 import { address, change, destinations, state, watch } from "./store.js";
 
 const ENOUGH_TAKES = 5;
@@ -106,6 +106,7 @@ function show() {
   const hasCards = state.commands.length > 0;
   sync($("#commands"), state.commands, createCard, updateCard, $("#new-label"));
   sync($("#background"), hasCards ? [state.background] : [], createCard, updateCard);
+  stopOrphanedRecording();
   $("#welcome").hidden = hasCards;
   setText($("#limits"), `Files can be in any common audio format, up to ${megabytes()} MB and 10 minutes each.`);
   listText($("#alike"), state.alike.map(([a, b]) => `${quoted(a)} and ${quoted(b)} sound alike. Add takes, or change one of them.`));

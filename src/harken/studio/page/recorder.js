@@ -52,6 +52,9 @@ export async function stopRecording() {
   await addRecording(card.dataset.key, cutting(card), body);
 }
 
+/** A card can go while it records, through Undo or another tab, and its Stop button with it. */
+export const stopOrphanedRecording = () => current?.card.isConnected === false && stopRecording();
+
 export const isRecording = (card) => current?.card === card;
 
 export function showRecording(card) {
