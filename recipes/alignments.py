@@ -1,4 +1,4 @@
-"""Phone states for the speech that may train the shipped statistics, model-labelled by PocketSphinx."""
+"""Phone states, model-labelled by PocketSphinx, for the speech that may train what ships."""
 
 import pickle
 from dataclasses import dataclass

@@ -77,7 +77,7 @@ def material(
 
 
 def gather(talks: list[Talk], episodes: list[Episode]) -> tuple[Floats, Floats, Floats, float]:
-    """The evidence for true words, untaught words and talk, and the hours of talk that were heard."""
+    """The evidence for true words, untaught words and talk, and the hours of talk heard."""
     true, untaught, false, steps = [], [], [], 0
     for number, episode in enumerate(episodes):
         spread = scatter(episode.examples, episode.examples[0].average.shape[1])
@@ -103,9 +103,7 @@ def fit_rule(true: Floats, untaught: Floats, false: Floats, hours: float) -> Flo
     weights = regression.coef_[0] / scale
     threshold = np.sort(false[:, 1:] @ weights)[-round(MARK_AN_HOUR * hours)] + BEYOND_MARK
     rule = np.array([-threshold, *weights], np.float32)
-    print(
-        f"missed {np.mean(true @ rule < 0):.1%} of {len(true)}; fired on {np.sum(untaught @ rule > 0)} untaught words"
-    )
+    print(f"missed {np.mean(true @ rule < 0):.1%}; {np.sum(untaught @ rule > 0)} untaught fired")
     return rule
 
 
@@ -122,7 +120,7 @@ def _found(words: Words, heard: Heard) -> list[tuple[int, Floats]]:
 
 
 def _talk(encoder: Encoder, aligned: list[Aligned], spoiler: Spoiler) -> Talk:
-    """Read speech, half of it spoiled, encoded in pieces as long as those that the second pass sees."""
+    """Read speech, half of it spoiled, in pieces as long as those that the second pass sees."""
     pieces, words, steps = [], defaultdict(list), 0
     read = [a for a in aligned if "librispeech" in a.clip.path.parts]
     for number in spoiler.rng.permutation(len(read)):

@@ -1,6 +1,6 @@
 """Make the statistics that ship with each encoder.
 
-    python -m recipes.encoder_statistics --data UNPACKED_CORPORA --work SCRATCH_FOLDER tiny base small
+    python -m recipes.encoder_statistics --data CORPORA --work SCRATCH tiny base small
 
 It needs `pocketsphinx`, and takes about 20 minutes on one core.
 """

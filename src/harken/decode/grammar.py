@@ -32,6 +32,17 @@ class WordGraph:
     arcs: tuple[Arc, ...]
     finals: frozenset[int]
 
+    def accepts(self, labels: Sequence[int]) -> bool:
+        """Whether the labels are a whole sentence."""
+        node: int | None = 0
+        for label in labels:
+            node = self._next_node.get((node, label))
+        return node in self.finals
+
+    @cached_property
+    def _next_node(self) -> dict[tuple[int | None, int], int]:
+        return {(arc.source, arc.label): arc.target for arc in self.arcs}
+
 
 def any_word(labels: int) -> WordGraph:
     """Sentences of one label each. Label i ends at node i + 1."""
@@ -90,10 +101,7 @@ class Grammar:
 
     def accepts(self, words: Sequence[str]) -> bool:
         """Whether the words are a whole sentence."""
-        node: int | None = 0
-        for word in words:
-            node = self._next_node.get((node, word))
-        return node in self.graph.finals
+        return self.graph.accepts([self._numbers.get(word, -1) for word in words])
 
     def interpret(self, words: Sequence[str]) -> tuple[tuple[str, ...], dict[str, str]]:
         """The tags of a sentence, and its slots: `{a=b}` sets a to b, `{a}` to the tagged words."""
@@ -110,8 +118,8 @@ class Grammar:
         return tuple(tags), slots
 
     @cached_property
-    def _next_node(self) -> dict[tuple[int | None, str], int]:
-        return {(arc.source, self.labels[arc.label]): arc.target for arc in self.graph.arcs}
+    def _numbers(self) -> dict[str, int]:
+        return {label: number for number, label in enumerate(self.labels)}
 
     @cached_property
     def _has_tags(self) -> bool:

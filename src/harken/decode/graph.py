@@ -89,8 +89,8 @@ def _part(chain: Chain, frame_weight: float = 0.0) -> _Part:
         for i, pause in enumerate(range(count, len(columns))):
             arcs += [(i, pause, chain.pause), (pause, pause, chain.pause_stay), (pause, i + 1, 0.0)]
     source, target, weight = np.array([arc for arc in arcs if arc[2] > -math.inf]).T
-    indices = (np.array(values, np.int32) for values in (columns, source, target))
-    return _Part(*indices, weight.astype(np.float32))
+    ends = source.astype(np.int32), target.astype(np.int32)
+    return _Part(np.array(columns, np.int32), *ends, weight.astype(np.float32))
 
 
 class _Builder:

@@ -80,7 +80,7 @@ def settle(graph: StateGraph, paths: Paths, count: int, scores: Scores) -> None:
     for i in range(count):
         best[reached[i]] += scores[column[reached[i]]]
         top, bottom = max(top, best[reached[i]]), min(bottom, best[reached[i]])
-    floor, room = max(top - paths.beam, bottom), len(paths.totals)
+    floor, room = max(float(top) - paths.beam, float(bottom)), len(paths.totals)
     if count > room:
         ceiling = float(top)
         for _ in range(12):

@@ -81,7 +81,7 @@ class Search:
 
     def _fix(self, path: Path, frames: int) -> list[Sentence]:
         sentences = []
-        fixed = Path(*(values[:frames] for values in path))
+        fixed = Path(path.states[:frames], path.begins[:frames], path.gains[:frames])
         for place, segment in enumerate(segments(self.decoder.graph, fixed, start=self._fixed)):
             if self._word and place == 0 and not fixed.begins[0]:
                 self._word = _joined(self._word, segment)

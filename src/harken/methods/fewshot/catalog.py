@@ -82,7 +82,7 @@ def _cache_file(size: Size, stamp: object) -> Path:
 
 
 def _cached(path: Path) -> bytes | None:
-    """The graph in a cache file, which is its SHA-256 and then itself; None unless that is whole."""
+    """The graph in a cache file, which holds its SHA-256 and then it; None unless whole."""
     with suppress(OSError):
         content = path.read_bytes()
         if hashlib.sha256(graph := content[32:]).digest() == content[:32]:

@@ -72,8 +72,7 @@ def evidence(words: Words, word: Segment, heard: Heard, matches: Scores, free: r
 
 def _state_means(states: Indices, gains: Scores) -> Floats:
     counts = np.bincount(states)
-    means: Floats = np.bincount(states, gains)[counts > 0] / counts[counts > 0]
-    return means
+    return np.asarray(np.bincount(states, gains)[counts > 0] / counts[counts > 0], np.float32)
 
 
 def _talk(heard: Heard, start: int, end: int, peak: float) -> float:

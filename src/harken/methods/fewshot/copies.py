@@ -1,4 +1,4 @@
-"""Make noisy copies of takes and encode them. Recent ones are remembered, so retraining is quick."""
+"""Make and encode noisy copies of takes. Recent ones are remembered, so retraining is quick."""
 
 import hashlib
 import threading

@@ -1,4 +1,4 @@
-"""A stream's first steps: samples to blocks of spectrogram, and the cheap encoder's view of each."""
+"""A stream's first steps: samples to blocks of spectrogram, and those to the cheap encoder."""
 
 import os
 from collections.abc import Iterator
@@ -22,7 +22,7 @@ _BLOCKS_WORTH_THREADS = 6
 
 @dataclass(frozen=True)
 class Block:
-    """320 ms of mel power. Heard lags it by the window's look-ahead, and is None in a quiet room."""
+    """320 ms of mel power. Heard lags it by the look-ahead, and is None in a quiet room."""
 
     mel: Frames
     is_active: bool

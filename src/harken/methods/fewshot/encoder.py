@@ -84,7 +84,7 @@ class Encoder:
     def encode(
         self, mel: Frames, windows: Windows = WHOLE, *, phase: int = 0
     ) -> tuple[Heard, Floats]:
-        """All steps of (2 * steps, 80) mel power, and their moments. Phase shortens the first window."""
+        """All steps of (2 * steps, 80) mel power, and their moments. Phase shifts the windows."""
         parts = list(self._windows(mel, windows, phase))
         steps = np.concatenate([heard.values for heard, _ in parts])
         return Heard(steps), np.sum([moments for _, moments in parts], axis=0)

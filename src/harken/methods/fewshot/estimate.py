@@ -11,7 +11,7 @@ from harken.decode.grammar import transcript
 from harken.decode.graph import Chain, Indices, StateGraph, build_graph
 from harken.decode.viterbi import align
 from harken.methods.fewshot.encoder import Floats, Heard
-from harken.methods.fewshot.linear import project
+from harken.methods.fewshot.linear import half_squares, project
 from harken.methods.fewshot.words import SILENCE, STEPS_A_STATE, Words, chain
 
 FEWEST_STATES, MOST_STATES = 5, 78
@@ -23,7 +23,7 @@ Spans = list[NDArray[np.intp]]
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """A take's labels, its loud steps, and its copies, which all keep the clean first one's times."""
+    """A take's labels, its loud steps, and its copies: the clean one first, all in step."""
 
     labels: tuple[int, ...]
     loud: NDArray[np.intp]
@@ -32,7 +32,7 @@ class Example:
     @cached_property
     def average(self) -> NDArray[np.float16]:
         """The (steps, dimensions) mean of the copies."""
-        return np.mean([copy.vectors for copy in self.copies], axis=0).astype(np.float16)
+        return np.asarray(np.mean([copy.vectors for copy in self.copies], axis=0), np.float16)
 
 
 def scatter(examples: Sequence[Example], size: int) -> NDArray[np.float64]:
@@ -71,9 +71,9 @@ def estimate(
     for column in np.flatnonzero(counts == 0):
         near = slice(max(column - 1, SILENCE + 1), column + 2 if column else 0)
         sums[column] = sums[near].sum(axis=0) / max(counts[near].sum(), 1)
-    means = sums / np.maximum(counts, 1)[:, None]
+    means = (sums / np.maximum(counts, 1)[:, None]).astype(np.float32)
     weights = _discount_spread(means, counts, spread)
-    own = np.cumsum(counts * 0.5 * np.square(means).sum(axis=1) - background)
+    own = np.cumsum(counts * half_squares(means) - background)
     own_match = np.diff(own[first - 1]) / np.maximum(np.diff(np.cumsum(counts)[first - 1]), 1)
     return Words(
         first,

@@ -17,7 +17,7 @@ from harken.onnx_graph import BOOL, FLOAT, INT, Graph
 
 
 def export_graph(stage: Stage) -> bytes:
-    """A model from `audio` [1, samples] to `probabilities` [1, labels]; see `Stage.probabilities`."""
+    """`Stage.probabilities` as a model from `audio` [1, samples] to `probabilities`."""
     graph, labels = Graph("clip"), len(stage.words.takes)
     op, is_word = graph.op, np.diff(stage.words.first) > 0
     vectors, moments = _encode(graph, stage, *_mel(graph))

@@ -1,18 +1,19 @@
 """The second pass: it sees a proposed stretch whole, and chooses its words or rejects it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-
-from harken.decode.grammar import Grammar
+from harken.decode.grammar import WordGraph
 from harken.decode.graph import OUTSIDE, Scores, StateGraph
 from harken.decode.viterbi import Decoder, Segment, segments
 from harken.methods.fewshot.confidence import evidence
 from harken.methods.fewshot.encoder import Heard
-from harken.methods.fewshot.spotting import BEAM, PAUSE_STEPS, Decoys, choosing_scores
+from harken.methods.fewshot.spotting import BEAM, PAUSE_STEPS, Decoys, choosing_scores, stream_graph
 from harken.methods.fewshot.stage import Stage
 
 COMPANY = 4.0
 """The log odds that a word gains from being next to another, where a word is far likelier."""
+_CLINGING, _MOST_VOUCHED = 1.5 * COMPANY, 2.5 * COMPANY
 _ADJACENT_STEPS = 15
 _ENDED_STEPS = 2
 
@@ -37,18 +38,28 @@ class Verdict:
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    """With no grammar, each word is a sentence. It holds no state, so streams share it."""
+    """Finds the sentences of a word graph or, with none, single words. Streams share it."""
 
     stage: Stage
     decoys: Decoys
-    grammar: Grammar | None
-    graph: StateGraph
+    sentences: WordGraph | None
     reject: bool
-    patience: int
-    """The steps of other sound after which a sentence is over."""
+
+    @cached_property
+    def graph(self) -> StateGraph:
+        """The states that it searches."""
+        return stream_graph(self.stage.words, self.decoys, self.sentences)
+
+    @cached_property
+    def patience(self) -> int:
+        """The steps to wait for more words: hardly any where none can change the answer."""
+        if self.sentences is None:
+            return _ENDED_STEPS if self.reject else PAUSE_STEPS
+        can_go_on = any(arc.source in self.sentences.finals for arc in self.sentences.arcs)
+        return PAUSE_STEPS if can_go_on else _ENDED_STEPS
 
     def __call__(self, heard: Heard, *, is_final: bool, after_word: bool) -> Verdict:
-        """Find the words. With is_final, nothing follows; with after_word, one ended just before."""
+        """Find the words. With is_final, none follow; with after_word, one ended just before."""
         matches = self.stage.words.matches(heard)
         decoder = Decoder(self.graph, history=len(heard), beam=BEAM, max_live=2048)
         decoder.feed(
@@ -56,56 +67,54 @@ class Judge:
         )
         ended = decoder.final_path(len(heard)) if is_final else None
         parts = segments(self.graph, ended or decoder.best_path(len(heard)))
-        sentences = self._sentences(parts)
-        unfinished = None
+        sentences, unfinished = self._split(parts), None
         if sentences and ended is None:
-            waited = len(heard) - sentences[-1][-1].end
-            if parts[-1].label != OUTSIDE or waited < (
-                self.patience if self.grammar else _ENDED_STEPS
-            ):
+            needed = self.patience if self.sentences else _ENDED_STEPS
+            if parts[-1].label != OUTSIDE or len(heard) - sentences[-1][-1].end < needed:
                 unfinished = sentences.pop()[0].start
-        return Verdict(
-            [self._weigh(words, heard, matches, sentences, after_word) for words in sentences],
-            unfinished,
-        )
+        weighed = []
+        for words in sentences:
+            follows = after_word and words[0].start < _ADJACENT_STEPS
+            weighed.append(self._together(self._weigh(words, heard, matches, follows=follows)))
+        return Verdict(weighed, unfinished)
 
-    def _sentences(self, parts: list[Segment]) -> list[list[Segment]]:
+    def _split(self, parts: list[Segment]) -> list[list[Segment]]:
         sentences: list[list[Segment]] = [[]]
         for part in parts:
-            if part.label == OUTSIDE or self.grammar is None:
+            if part.label == OUTSIDE or self.sentences is None:
                 sentences.append([])
             if part.label >= 0:
                 sentences[-1].append(part)
         return [words for words in sentences if words]
 
     def _weigh(
-        self,
-        words: list[Segment],
-        heard: Heard,
-        matches: Scores,
-        sentences: list[list[Segment]],
-        after_word: bool,
+        self, words: list[Segment], heard: Heard, matches: Scores, *, follows: bool
     ) -> list[Found]:
-        odds = []
+        found = []
         for place, word in enumerate(words):
-            follows = after_word and word is sentences[0][0] and word.start < _ADJACENT_STEPS
-            free = range(
-                word.start if follows or place else 0,
-                word.end if place + 1 < len(words) else len(heard),
+            is_last = place + 1 == len(words)
+            free = range(word.start if follows or place else 0, len(heard) if is_last else word.end)
+            odds = float(evidence(self.stage.words, word, heard, matches, free) @ self.stage.rule)
+            found.append(
+                Found(word.label, word.start, word.end, odds + COMPANY * (follows and not place))
             )
+        return found
 
-            odds.append(
-                float(evidence(self.stage.words, word, heard, matches, free) @ self.stage.rule)
-                + COMPANY * follows
-            )
-        # The words of a sentence vouch for each other, but cannot carry one that is plainly not there.
-        together = min(sum(odds) + COMPANY * (len(odds) - 1), min(odds) + 2 * COMPANY)
-        return [Found(word.label, word.start, word.end, together) for word in words]
-
-
-def patience_for(grammar: Grammar | None, *, reject: bool) -> int:
-    """How long to wait for more words: hardly at all where none can change the answer."""
-    if grammar is None:
-        return _ENDED_STEPS if reject else PAUSE_STEPS
-    can_go_on = any(arc.source in grammar.graph.finals for arc in grammar.graph.arcs)
-    return PAUSE_STEPS if can_go_on else _ENDED_STEPS
+    def _together(self, words: list[Found]) -> list[Found]:
+        """The sentence with one log odds for all its words, less any talk stuck to its ends."""
+        while self.reject and self.sentences and len(words) > 1:
+            shorter = [
+                rest
+                for end, rest in ((words[0], words[1:]), (words[-1], words[:-1]))
+                if end.odds < -_CLINGING
+            ]
+            whole = [
+                rest for rest in shorter if self.sentences.accepts([word.label for word in rest])
+            ]
+            if not whole:
+                break
+            words = whole[0]
+        odds = [word.odds for word in words]
+        # The words of a sentence vouch for each other, but not for one that is plainly not there.
+        together = min(sum(odds) + COMPANY * (len(odds) - 1), min(odds) + _MOST_VOUCHED)
+        return [replace(word, odds=together) for word in words]

@@ -49,7 +49,7 @@ def first_of_each(keys: Sequence[Sequence[object]], most: int) -> list[bool]:
 
 @dataclass(frozen=True)
 class Lessons:
-    """What each take teaches, by its number: a word's example and path, and any label's summaries."""
+    """What each take teaches, by number: a word's example and path, and any label's summaries."""
 
     pretrained: Pretrained
     first: Indices

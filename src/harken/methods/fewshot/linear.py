@@ -36,3 +36,9 @@ def project(rows: Floats, weights: Floats, bias: Floats) -> Floats:
     out = np.empty((len(rows), len(weights)), np.float32)
     _fill(rows, weights, bias, out)
     return out
+
+
+def half_squares(means: Floats) -> Floats:
+    """Half the squared length of each row. Taken from a product, it ranks rows by distance."""
+    halves: Floats = 0.5 * np.square(means).sum(axis=1)
+    return halves

@@ -1,7 +1,9 @@
 """A trained few-shot model."""
 
 import math
-from functools import cached_property, lru_cache
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,7 +18,7 @@ from harken.methods.fewshot.ear import Ear
 from harken.methods.fewshot.encoder import Floats, shared_encoder
 from harken.methods.fewshot.estimate import MOST_STATES
 from harken.methods.fewshot.frontend import RATE, clip_mel
-from harken.methods.fewshot.judge import Judge, patience_for
+from harken.methods.fewshot.judge import Judge
 from harken.methods.fewshot.listener import FewShotListener
 from harken.methods.fewshot.proposer import Proposer
 from harken.methods.fewshot.sound_listener import SoundListener
@@ -25,22 +27,20 @@ from harken.methods.fewshot.stage import Stage, restore_stage
 from harken.methods.fewshot.word_listener import WordListener
 
 
+@dataclass(frozen=True, eq=False)
 class FewShot(Recognizer):
-    """The main stage labels clips and judges what the cheap one proposes in a stream."""
+    """The main stage labels clips and judges what the cheap one proposes in a stream.
 
-    sample_rate = RATE
+    A model that `is_connected` learned from transcripts, so it expects its words in strings.
+    """
 
-    def __init__(
-        self, labels: tuple[str, ...], size: str, main: Stage, cheap: Stage, decoys: Decoys
-    ) -> None:
-        self.labels, self.size, self.main, self.cheap, self.decoys = (
-            labels,
-            size,
-            main,
-            cheap,
-            decoys,
-        )
-        self._judge = lru_cache(8)(self._new_judge)
+    labels: tuple[str, ...]
+    size: str
+    main: Stage
+    cheap: Stage
+    decoys: Decoys
+    is_connected: bool = False
+    sample_rate: int = RATE
 
     def probabilities(self, samples: Samples) -> Floats:
         return self.main.probabilities(*self.main.encoder.encode(clip_mel(samples)))
@@ -60,17 +60,9 @@ class FewShot(Recognizer):
     def _cheap_graph(self) -> StateGraph:
         return stream_graph(self.cheap.words, no_decoys(self.cheap.words), None)
 
-    def _new_judge(self, grammar: Grammar | None, reject: bool) -> Judge:
-        for arc in grammar.graph.arcs if grammar else ():
-            if grammar and not self.main.words.columns(arc.label):
-                raise HarkenError(
-                    f"{grammar.name}: {self.labels[arc.label]!r} is a sound, and a grammar holds only words"
-                )
-        decoys = self.decoys if reject else no_decoys(self.main.words)
-        graph = stream_graph(self.main.words, decoys, grammar)
-        return Judge(
-            self.main, decoys, grammar, graph, reject, patience_for(grammar, reject=reject)
-        )
+    @cached_property
+    def _judge(self) -> Callable[[Grammar | None, bool], Judge]:
+        return lru_cache(8)(partial(_new_judge, self.main, self.decoys, self.is_connected))
 
     def store(self) -> Stored:
         arrays = {
@@ -82,7 +74,7 @@ class FewShot(Recognizer):
         }
         if self.cheap.encoder is not self.main.encoder:
             arrays["cheap.encoder"] = self.cheap.encoder.graph
-        return Stored({"encoder": self.size}, arrays)
+        return Stored({"encoder": self.size, "connected": self.is_connected}, arrays)
 
     def describe(self) -> dict[str, Any]:
         spoken = set(self.main.words.labels)
@@ -97,6 +89,19 @@ class FewShot(Recognizer):
         from harken.methods.fewshot.export import export_graph
 
         return export_graph(self.main)
+
+
+def _new_judge(
+    main: Stage, decoys: Decoys, is_connected: bool, grammar: Grammar | None, reject: bool
+) -> Judge:
+    sentences = main.words.loop if is_connected and reject else None
+    if grammar:
+        sentences = grammar.graph
+        for label in sorted({arc.label for arc in sentences.arcs} - set(main.words.labels)):
+            raise HarkenError(f"{grammar.name}: {grammar.labels[label]!r} is a sound, not a word")
+    judge = Judge(main, decoys if reject else no_decoys(main.words), sentences, reject)
+    _ = judge.graph  # A grammar that is too large is refused now, and not at its first word.
+    return judge
 
 
 def restore(labels: tuple[str, ...], stored: Stored) -> FewShot:
@@ -118,6 +123,5 @@ def restore(labels: tuple[str, ...], stored: Stored) -> FewShot:
     ):
         raise ValueError("its states are out of order")
     means = stored.array("decoys.means", np.float32, first[-1], main.words.means.shape[1])
-    return FewShot(
-        labels, str(stored.settings["encoder"]), main, cheap, Decoys(first, means.clip(-1, 1))
-    )
+    size, is_connected = str(stored.settings["encoder"]), bool(stored.settings["connected"])
+    return FewShot(labels, size, main, cheap, Decoys(first, means.clip(-1, 1)), is_connected)

@@ -34,7 +34,7 @@ class _Trial:
 def review(
     lessons: Lessons, takes: Sequence[Take], labels: Sequence[str], spoiling: Spoiling
 ) -> TrainingReport:
-    """Estimates, odd takes and labels that sound alike. Transcripts and lone takes are not tested."""
+    """Estimates, odd takes and alike labels. Transcripts and lone takes are not tested."""
     folds, held_out = _folds(takes)
     numbers = {label: number for number, label in enumerate(labels)}
     tested = first_of_each([take.clip.words for take in takes], max(_MOST_TESTED // len(labels), 2))
@@ -46,8 +46,10 @@ def review(
             for n in sorted(fold)
             if len(takes[n].clip.words) == 1 and takes[n].clip.words[0] in taught
         ]
-        stage = lessons.without(fold).stage() if testable else None
-        for number in testable if stage else ():
+        if not testable:
+            continue
+        stage = lessons.without(fold).stage()
+        for number in testable:
             take, copies = takes[number], Copies(takes[number], spoiling)
             chosen = (0, _NOISY_COPY) if tested[number] else ()
             answers = [

@@ -17,7 +17,7 @@ from harken.results import Word
 
 WINDOW_STEPS = 96
 _HOP_STEPS = 48
-_EVEN_SCORE, _ODDS_A_SCORE = 0.5, 12.0
+_EVEN_SCORE, _ODDS_A_SCORE = 0.45, 12.0
 _PROPOSAL_MARGIN, _HOLD_MARGIN = 2.0, 2.0
 _ENDING_STEPS = 100
 # A steady sound can creep in without ever opening the gate.
@@ -25,7 +25,7 @@ _LONGEST_REST_STEPS = 10 * _HOP_STEPS
 
 
 class SoundListener:
-    """Scores two seconds every second: by the cheap stage, and by the main one if that may be a sound."""
+    """Scores two seconds each second: by the cheap stage and, if that may be a sound, the main."""
 
     def __init__(self, labels: Sequence[str], stages: Sequence[Stage], *, threshold: float) -> None:
         self._labels, self._stages, self._threshold = labels, stages, threshold

@@ -8,8 +8,8 @@ import numpy as np
 from harken.methods.fewshot.encoder import Floats
 from harken.methods.fewshot.linear import project
 
-SHARPNESS = 1.5
-_RIDGE = 0.15
+SHARPNESS = 1.0
+_RIDGE = 0.08
 
 
 def summarise(moments: Floats) -> Floats:
@@ -32,7 +32,7 @@ class Sounds:
     def scores(self, summary: Floats) -> Floats:
         """(labels,) scores: near 1 for what a take of the label would give, and near 0 if not."""
         likeness = _kernel(_direction(summary[None], self.centre), self.exemplars)
-        return project(likeness, self.shares, np.zeros(len(self.shares), np.float32))[0]  # type: ignore[no-any-return]
+        return project(likeness, self.shares, np.zeros(len(self.shares), np.float32)).ravel()
 
 
 def fit_sounds(
@@ -61,6 +61,6 @@ def _direction(summaries: Floats, centre: Floats) -> Floats:
 
 
 def _kernel(directions: Floats, exemplars: Floats) -> Floats:
-    return np.exp(
-        SHARPNESS * project(directions, exemplars, np.full(len(exemplars), -1, np.float32))
-    )
+    distance = project(directions, exemplars, np.full(len(exemplars), -1, np.float32))
+    likeness: Floats = np.exp(SHARPNESS * distance)
+    return likeness

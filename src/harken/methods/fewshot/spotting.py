@@ -7,10 +7,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from harken.decode.grammar import Arc, Grammar, WordGraph
+from harken.decode.grammar import WordGraph
 from harken.decode.graph import Chain, Endless, Indices, Scores, StateGraph, build_graph
 from harken.methods.fewshot.encoder import Floats, Heard
-from harken.methods.fewshot.linear import project
+from harken.methods.fewshot.linear import half_squares, project
 from harken.methods.fewshot.words import SILENCE, Words, chain
 
 BEAM = 10.0
@@ -32,7 +32,7 @@ class Decoys:
     @cached_property
     def bias(self) -> Floats:
         """Less half the squared length of each of the means."""
-        return -0.5 * np.square(self.means).sum(axis=1)  # type: ignore[no-any-return]
+        return -half_squares(self.means)
 
 
 def no_decoys(words: Words) -> Decoys:
@@ -40,20 +40,21 @@ def no_decoys(words: Words) -> Decoys:
     return Decoys(np.zeros(1, np.int32), words.means[:0])
 
 
-def stream_graph(words: Words, decoys: Decoys, grammar: Grammar | None) -> StateGraph:
-    """Any number of sentences, or of words if there is no grammar, amid other sound."""
+def stream_graph(words: Words, decoys: Decoys, sentences: WordGraph | None) -> StateGraph:
+    """Any number of sentences, or with none of single words, amid other sound."""
     other = len(words.means)
     outside: Sequence[Chain] = [
         Chain([other]),
         *(chain(range(a, b), pauses=False) for a, b in pairwise(other + 1 + decoys.first)),
     ]
-    if grammar is None:
-        loop = WordGraph(1, tuple(Arc(0, 0, label) for label in words.labels), frozenset({0}))
-        return build_graph(loop, words.chains, [], word_weight=_WORD, endless=Endless(outside))
+    if sentences is None:
+        return build_graph(
+            words.loop, words.chains, [], word_weight=_WORD, endless=Endless(outside)
+        )
     endless = Endless(outside, entry=_SENTENCE, gap_frame=_SENTENCE / PAUSE_STEPS)
     gaps = [Chain([SILENCE])]
     return build_graph(
-        grammar.graph,
+        sentences,
         words.chains,
         gaps,
         word_weight=_WORD,

@@ -43,7 +43,7 @@ class Stage:
 
     def arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
         """All but the encoder, for `restore_stage`."""
-        parts = [self.words, *([self.sounds] if self.sounds else [])]
+        parts: list[Words | Sounds] = [self.words, self.sounds] if self.sounds else [self.words]
         arrays = {prefix + f.name: getattr(part, f.name) for part in parts for f in fields(part)}
         if self.sounds:
             arrays[prefix + "exemplars"] = self.sounds.exemplars.astype(np.float16)

@@ -73,7 +73,7 @@ def repeats(samples: Samples, encoder: Encoder, *, any_sound: bool) -> list[Span
     """The takes in a recording that says one thing three times or more; none if it does not.
 
     Pauses inside a phrase are shorter than those between repeats, or else the pieces are unalike,
-    so it joins across ever longer pauses until the pieces agree. Only speech is cut, unless any_sound.
+    so it joins across ever longer pauses until they agree. Only speech is cut, unless any_sound.
     """
     pieces = bursts(samples, RATE, pause_seconds=_SHORTEST_PAUSE_SECONDS)
     if len(pieces) < _FEWEST_REPEATS:

@@ -29,7 +29,7 @@ _CLIPPED_SHARE = 0.002
 
 @dataclass(frozen=True, eq=False)
 class Take:
-    """Audio of whole steps at RATE, and which steps are loud. A steady take has nothing that stands out."""
+    """Audio of whole steps at RATE, and its loud steps. In a steady take nothing stands out."""
 
     clip: Clip
     name: str
@@ -55,7 +55,7 @@ def read_takes(
         ]
     if clip.label is None and len(samples) > MAX_TRANSCRIPT_SECONDS * RATE:
         raise HarkenError(
-            f"{clip.path}: is longer than a transcript's limit of {MAX_TRANSCRIPT_SECONDS} s; cut it"
+            f"{clip.path}: is over a transcript's limit of {MAX_TRANSCRIPT_SECONDS} s; cut it"
         )
     problems = []
     if _is_clipped(native):

@@ -56,7 +56,7 @@ def _encoders(options: TrainOptions) -> tuple[Pretrained, Pretrained, list[str]]
     try:
         return main, pretrained(CHEAP_SIZE, options.progress), []
     except HarkenError:
-        note = f"Whisper-{CHEAP_SIZE} could not be downloaded, so streams run {main.size.name} throughout, on more CPU"
+        note = f"Whisper-{CHEAP_SIZE} could not be downloaded, so listening will take more CPU"
         return main, main, [note]
 
 
@@ -72,14 +72,12 @@ def _teach(
         main, cheap = (
             teacher.with_sounds(lessons, takes, labels, background) for lessons in (main, cheap)
         )
-    stages, size = (main.stage(), cheap.stage()), teacher.main.size.name
-    model = FewShot(labels, size, *stages, no_decoys(stages[0].words))
-    if background and len(sounds) < len(labels):
-        words_only = FewShot(
-            labels, size, *(replace(stage, sounds=None) for stage in stages), model.decoys
-        )
-        decoys = learn_decoys(words_only, teacher.main.encoder, background, options.progress)
-        model = FewShot(labels, size, *stages, decoys or model.decoys)
+    stage, is_connected = main.stage(), any(len(take.clip.words) > 1 for take in takes)
+    model = FewShot(
+        labels, teacher.main.size.name, stage, cheap.stage(), no_decoys(stage.words), is_connected
+    )
+    if background and stage.words.labels:
+        model = replace(model, decoys=learn_decoys(model, background, options.progress))
     report = review(main, takes, labels, teacher.spoiling)
     counts = Counter(word for take in takes for word in take.clip.words)
     notes = (

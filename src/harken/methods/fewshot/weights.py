@@ -18,7 +18,7 @@ _NAME = re.compile(r"(?:model\.)?encoder\.((?:conv\d|embed_positions|layers\.(\d
 def _short_name(name: str, layers: int) -> str | None:
     """The tensor's name inside the encoder, if the first so many layers need it."""
     match = _NAME.fullmatch(name)
-    return match[1] if match and int(match[2] or 0) < layers else None
+    return match[1] if match and int(match[2] or -1) < layers else None
 
 
 def folder_weights(folder: Path, layers: int) -> Weights:
@@ -48,8 +48,9 @@ def hub_weights(size: str, layers: int, progress: Progress) -> Weights:
         return _download(repo, layers, progress)
     except Exception as error:  # The hub's client passes on the errors of whatever it is built on.
         raise HarkenError(
-            f"{repo}: cannot be downloaded ({type(error).__name__}). Go online for the first training, or "
-            f"copy {WEIGHTS_FILE} from https://huggingface.co/{repo} into a folder and pass --encoder FOLDER"
+            f"{repo}: cannot be downloaded ({type(error).__name__}). Go online for the first "
+            f"training, or copy {WEIGHTS_FILE} from https://huggingface.co/{repo} into a folder "
+            "and pass --encoder FOLDER"
         ) from error
 
 

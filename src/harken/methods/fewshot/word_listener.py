@@ -32,7 +32,7 @@ class WordListener:
             judge,
             threshold,
         )
-        self._lead = _GRAMMAR_LEAD_STEPS if judge.grammar else _LEAD_STEPS
+        self._lead = _GRAMMAR_LEAD_STEPS if judge.sentences else _LEAD_STEPS
         self._open: range | None = None
         self._said_until: int | None = None
         self._not_before = 0
@@ -50,7 +50,7 @@ class WordListener:
         ):
             return []
         return self._decide(
-            tape, is_final=waited >= _OVERDUE_STEPS or (is_long and bool(self._judge.grammar))
+            tape, is_final=waited >= _OVERDUE_STEPS or (is_long and bool(self._judge.sentences))
         )
 
     def flush(self, tape: Tape) -> list[tuple[Word, ...]]:

@@ -9,19 +9,19 @@ from harken.decode.grammar import Arc, WordGraph
 from harken.decode.graph import Chain, Indices, Scores, StateGraph, build_graph
 from harken.decode.viterbi import Decoder
 from harken.methods.fewshot.encoder import Floats, Heard
-from harken.methods.fewshot.linear import project
+from harken.methods.fewshot.linear import half_squares, project
 
 SILENCE = 0
 """The score column of the silence around the takes."""
 STEPS_A_STATE = 2
-# Weights are on the scale of the scores: a step scores about 0.3 more in its own state than in others.
+# These are on the scale of the scores, where a step's own state leads others by a few tenths.
 _SKIP, _PAUSE, _PAUSE_STEP = -0.1, -0.6, -0.01
 # The states at a word's ends are much like silence, and would otherwise stretch far into it.
 _STAY_AT_EDGES = (-0.12, -0.06, -0.03)
 
 
 def chain(columns: range, *, pauses: bool = True) -> Chain:
-    """The HMM over these score columns. It can be said four times as fast, or with a pause in it."""
+    """The HMM over these score columns. It can be said much faster, or with a pause in it."""
     from_edge = (min(place, len(columns) - 1 - place) for place in range(len(columns)))
     stay = [_STAY_AT_EDGES[min(place, len(_STAY_AT_EDGES) - 1)] for place in from_edge]
     return Chain(
@@ -36,7 +36,7 @@ def chain(columns: range, *, pauses: bool = True) -> Chain:
 
 @dataclass(frozen=True, eq=False)
 class Words:
-    """The states of all labels. Label i has the columns `first[i]` to `first[i + 1]`; a sound has none.
+    """The states of all labels. Label i has columns `first[i]` to `first[i + 1]`; a sound, none.
 
     `means` are matched by plain distance, whose scale is the same in every model, so confidence
     rests on it. `weights` and `bias` also discount how the takes vary, so they choose the label.
@@ -53,7 +53,7 @@ class Words:
     @cached_property
     def labels(self) -> list[int]:
         """The labels that are words."""
-        return np.flatnonzero(np.diff(self.first)).tolist()  # type: ignore[no-any-return]
+        return np.flatnonzero(np.diff(self.first)).tolist()
 
     @cached_property
     def chains(self) -> list[Chain]:
@@ -63,7 +63,7 @@ class Words:
     @cached_property
     def half_squares(self) -> Floats:
         """Half the squared length of each of the means."""
-        return 0.5 * np.square(self.means).sum(axis=1)  # type: ignore[no-any-return]
+        return half_squares(self.means)
 
     @cached_property
     def one_word(self) -> StateGraph:
@@ -71,6 +71,11 @@ class Words:
         arcs = tuple(Arc(0, label + 1, label) for label in self.labels)
         words = WordGraph(len(self.first), arcs, frozenset(arc.target for arc in arcs))
         return build_graph(words, self.chains, [Chain([SILENCE])])
+
+    @cached_property
+    def loop(self) -> WordGraph:
+        """Any words in any order."""
+        return WordGraph(1, tuple(Arc(0, 0, label) for label in self.labels), frozenset({0}))
 
     def columns(self, label: int) -> range:
         """The score columns of a label's states."""
@@ -85,7 +90,7 @@ class Words:
         return project(heard.vectors, self.weights, self.bias)
 
     def totals(self, heard: Heard) -> Floats:
-        """The (labels,) score of the clip as each word; -inf for a sound, or a word too long for it."""
+        """The (labels,) score of the clip as each word; -inf for sounds and words too long."""
         decoder = Decoder(self.one_word, history=2, max_live=len(self.one_word.column))
         for start in range(0, len(heard), 500):
             decoder.feed(self.scores(heard[start : start + 500]))
