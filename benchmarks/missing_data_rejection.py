@@ -54,7 +54,8 @@ def measure(corpora: Path, name: str, cases: list[tuple[list[Clip], list[Clip]]]
         for kind, parts in others.items():
             alarms[kind] += len(model.recognize(np.concatenate(parts), sample_rate=RATE).words)
     print(f"{name}: heard {sum(hits)} of {len(hits)}, median delay {np.median(delays):.2f} s")
-    print(f"  untaught words that fired: {sum(untaught)} of {len(untaught)}")
+    if untaught:
+        print(f"  untaught words that fired: {sum(untaught)} of {len(untaught)}")
     for kind, parts in others.items():
         hours = len(cases) * sum(map(len, parts)) / RATE / 3600
         print(f"  {kind}: {alarms[kind]} in {hours * 60:.0f} min, {poisson(alarms[kind], hours)}")

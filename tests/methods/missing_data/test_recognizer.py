@@ -27,10 +27,10 @@ def test_masks_keep_words_that_noise_would_take(model, mask):
 
 def test_trimmed_padded_and_quiet_clips(model):
     assert accuracy(model, pause=0) == accuracy(model, lambda x: x * 1e-4, snr=10) == 1
-    for samples in (say("two", pause=0), say("two", snr=10)):
+    for samples in (say("two", pause=0), say("two", snr=10), say("two", pause=0.6, snr=0)):
         for padding in (0, 4 * RATE):
-            result = model.recognize(np.pad(samples, padding), sample_rate=RATE)
-            assert result.text == "two"
+            padded = np.pad(samples, padding)
+            assert model.recognize(padded, sample_rate=RATE, reject=False).text == "two"
 
 
 @pytest.mark.parametrize("mask", [None, "none", "max", "floor"])

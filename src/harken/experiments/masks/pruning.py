@@ -25,7 +25,7 @@ def pruning_curve(
     recognizer: MaskRecognizer,
     utterances: Sequence[Utterance],
     *,
-    parts: Sequence[int] = (4, 7, 10, 15),
+    parts: Sequence[int] = (4, 6, 10),
 ) -> list[Point]:
     """Decode whole clips with no beam, with the default, and with 1 / parts of the paths live."""
     graph, states = recognizer.any_words, len(recognizer.models.mixtures)

@@ -27,7 +27,7 @@ WORD_WEIGHT = -12.0
 BEAM = 100.0
 
 # In frames. Each step is scored with the level and noise of a window that reaches a little ahead.
-_STEP, _AHEAD, _WINDOW, _FIRST_WINDOW = 10, 20, 300, 130
+_STEP, _AHEAD, _WINDOW, _SETTLING = 10, 20, 300, 120
 _DELAY, _QUIET = 130, 15
 # A pause of 0.6 s ends a whole sentence, and one of 1 s drops an unfinished one. Both must be
 # shorter than the delay, or the pause is fixed as a gap before the other path overtakes it.
@@ -52,7 +52,7 @@ def stream_graph(models: WordModels, options: ListenOptions) -> StateGraph:
 
 def most_live(graph: StateGraph) -> int:
     """How many paths may live. In noise all states score alike, so the beam alone keeps many."""
-    return min(max(64, len(graph.column) // 6), MAX_LIVE)
+    return min(max(128, len(graph.column) // 2), MAX_LIVE)
 
 
 def evidence(word: Segment) -> float:
@@ -94,7 +94,7 @@ class MaskListener:
         sentences = []
         for step in self._framer.feed(samples):
             self._append(band_power(step, self._rate))
-            if len(self._window) >= _FIRST_WINDOW:
+            if not self._is_settling():
                 sentences += self._decode(keep=_AHEAD)
         return self._utterances(sentences)
 
@@ -102,6 +102,12 @@ class MaskListener:
         """The remaining utterances. Nothing is fed after this."""
         self._append(np.pad(band_power(self._framer.rest, self._rate), ((0, MARGIN), (0, 0))))
         return self._utterances(self._decode(keep=0) + self._search.flush())
+
+    def _is_settling(self) -> bool:
+        """Whether sound has begun so lately that its noise and level are not yet known."""
+        sounding = self._window[:, 0] > 0
+        is_new = np.count_nonzero(sounding) < _SETTLING and self._waiting < _SETTLING + _AHEAD
+        return self._waiting <= _AHEAD or (is_new and bool(sounding[-1]))
 
     def _append(self, power: Frames) -> None:
         self._window = np.concatenate([self._window, power])[-_WINDOW:]

@@ -3,6 +3,7 @@
 Every scorer gives scores relative to the best of silence and the background, in each frame.
 """
 
+import math
 from collections.abc import Callable
 from typing import Protocol
 
@@ -17,6 +18,7 @@ from harken.methods.missing_data.masks import MaskEstimator, bounds_of, floor_ma
 
 Mask = str | MaskEstimator
 MASKS = ("soft", "max", "floor", "none")
+_PLAIN_BEAM_DB, _MOST_WIDENING = 15.0, 2.5
 
 
 class Scorer(Protocol):
@@ -35,9 +37,12 @@ class SoftScorer:
 
     def advance(self, decoder: Decoder, heard: Heard, frames: slice) -> None:
         """Feed the decoder these frames of what was heard."""
+        # Noise blunts the differences between states, so clean speech needs a wider beam.
+        snr_db = -10 * math.log10(np.exp(heard.noise.mean).sum())
+        beam = decoder.paths.beam * min(max(snr_db / _PLAIN_BEAM_DB, 1.0), _MOST_WIDENING)
         self.scored += soft.advance(
             decoder.graph,
-            decoder.paths,
+            decoder.paths._replace(beam=beam),
             self._speech,
             heard.noise if self._masked else NO_NOISE,
             self._covered,
