@@ -107,7 +107,7 @@ class MaskListener:
         """Whether sound has begun so lately that its noise and level are not yet known."""
         sounding = self._window[:, 0] > 0
         is_new = np.count_nonzero(sounding) < _SETTLING and self._waiting < _SETTLING + _AHEAD
-        return self._waiting <= _AHEAD or (is_new and bool(sounding[-1]))
+        return self._waiting <= _AHEAD or bool(is_new and sounding[-1])
 
     def _append(self, power: Frames) -> None:
         self._window = np.concatenate([self._window, power])[-_WINDOW:]

@@ -62,7 +62,11 @@ def train(clips: Sequence[Clip], options: TrainOptions) -> tuple[MaskRecognizer,
         replace(models, mixtures=_completed(models, hush.cepstral, background)),
         _completed(in_bands, hush.spectral, _pooled([example.frames for example in spectral])),
     )
-    return recognizer, TrainingReport(takes=takes.counts(), problems=takes.problems)
+    is_silent = options.noise and not recordings
+    notes = (
+        (f"{options.noise}: holds only silence, so synthetic noise was used",) if is_silent else ()
+    )
+    return recognizer, TrainingReport(takes=takes.counts(), problems=takes.problems, notes=notes)
 
 
 def _noisy_copies(
