@@ -34,7 +34,8 @@ PHRASES, TAKES_A_PHRASE, TRIALS_A_PHRASE = 64, 10, 10
 TAKE_COUNTS = (1, 2, 3, 5, 5, 5, 9)
 AMID_TALK, HALTING, SLOW = 0.2, 0.1, 0.15
 """The shares of trials that touch other talk, have a pause inside, and are slowed down."""
-MARK_AN_HOUR, BEYOND_MARK = 2.0, 2.0
+UNTAUGHT_WEIGHT = 0.3
+MARK_AN_HOUR, BEYOND_MARK = 2.0, 1.5
 """A confidence of one half lies this far, in log odds, past a mark that talk reaches this often.
 
 The distance was chosen on the tuning half of the benchmarks.
@@ -97,9 +98,10 @@ def gather(talks: list[Talk], episodes: list[Episode]) -> tuple[Floats, Floats, 
 def fit_rule(true: Floats, untaught: Floats, false: Floats, hours: float) -> Floats:
     rows = np.concatenate([true, untaught, false])[:, 1:]
     scale, is_true = rows.std(axis=0), np.arange(len(rows)) < len(true)
-    regression = LogisticRegression(C=0.3, max_iter=2000).fit(
-        (rows - rows.mean(axis=0)) / scale, is_true
-    )
+    importance = np.repeat([1, UNTAUGHT_WEIGHT, 1], [len(true), len(untaught), len(false)])
+    # The evidence is much alike, and weights that set its parts against each other travel badly.
+    regression = LogisticRegression(C=0.015, max_iter=2000)
+    regression.fit((rows - rows.mean(axis=0)) / scale, is_true, importance)
     weights = regression.coef_[0] / scale
     threshold = np.sort(false[:, 1:] @ weights)[-round(MARK_AN_HOUR * hours)] + BEYOND_MARK
     rule = np.array([-threshold, *weights], np.float32)
@@ -120,22 +122,39 @@ def _found(words: Words, heard: Heard) -> list[tuple[int, Floats]]:
 
 
 def _talk(encoder: Encoder, aligned: list[Aligned], spoiler: Spoiler) -> Talk:
-    """Read speech, half of it spoiled, in pieces as long as those that the second pass sees."""
-    pieces, words, steps = [], defaultdict(list), 0
+    """Read speech in pieces as long as those that the second pass sees.
+
+    The centroids know this speech, and know nothing of a user's. So it is disguised: played
+    backwards as a stand-in for other languages, given other voices and paces, and chopped up.
+    """
+    pieces, words, steps, rng = [], defaultdict(list), 0, spoiler.rng
     read = [a for a in aligned if "librispeech" in a.clip.path.parts]
-    for number in spoiler.rng.permutation(len(read)):
-        samples = speech(read[number].clip.path)
-        mel = clip_mel(
-            spoiler.spoil(samples, snr_db=spoiler.rng.uniform(5, 25)) if number % 2 else samples
-        )
-        for word, start, end in read[number].words:
-            words[word].append(steps + (start + end) // 4)
-        for piece in np.array_split(mel.reshape(-1, 2, 80), max(len(mel) // (2 * PIECE_STEPS), 1)):
-            pieces.append(encoder.encode(piece.reshape(-1, 80))[0].values)
-        steps += len(mel) // 2
+    for number in rng.permutation(len(read)):
+        samples, is_backwards = speech(read[number].clip.path), rng.random() < 0.5
+        speed = np.exp(rng.uniform(-0.25, 0.35))
+        samples = soxr.resample(samples[::-1] if is_backwards else samples, RATE * speed, RATE)
+        if rng.random() < 0.5:
+            samples = samples * _chopping(len(samples), rng)
+        samples = spoiler.spoil(samples, snr_db=rng.choice([rng.uniform(8, 30), 60]))
+        mel = stretched(int(MEL.hop * rng.uniform(0.6, 1.05) / speed)).power(samples)
+        mel = mel[: len(mel) // 2 * 2].reshape(-1, 2, MEL.bands)
+        for word, start, end in () if is_backwards else read[number].words:
+            words[word].append(steps + (start + end) * len(mel) // (2 * len(read[number].states)))
+        for piece in np.array_split(mel, max(len(mel) // PIECE_STEPS, 1)):
+            pieces.append(encoder.encode(piece.reshape(-1, MEL.bands))[0].values)
+        steps += len(mel)
         if steps * STEP_SECONDS > 60 * TALK_MINUTES:
             break
     return Talk(Heard(np.concatenate(pieces)), words)
+
+
+def _chopping(length: int, rng: np.random.Generator) -> Samples:
+    """Gains that cut talk into short exclamations."""
+    edges = np.cumsum(
+        rng.uniform((0.25, 0.03, 0.1, 0.03), (0.8, 0.08, 0.3, 0.04), (length // 4000 + 1, 4))
+    )
+    gains = np.resize([1, 0.003, 0.003, 1], len(edges))
+    return np.interp(np.arange(length) / RATE, edges, gains).astype(np.float32)
 
 
 def _sayings(aligned: list[Aligned]) -> Sayings:

@@ -31,6 +31,7 @@ EVIDENCE = (
     "other speech just after",
 )
 _SOFT_MINIMUM = 12.0
+_CAUTION, _FEW_LABELS, _MANY_LABELS, _LOOSE_AND_CLOSE_TAKES = 1.35, 4, 25, (0.015, 0.06)
 _BEFORE_STEPS, _AFTER_STEPS, _EDGE_STEPS = 12, 6, 2
 
 
@@ -83,6 +84,16 @@ def _talk(heard: Heard, start: int, end: int, peak: float) -> float:
     speech = np.minimum((near.background - near.quiet) * 10, 1)
     loud = np.clip((near.level - peak + 6) / 4, 0, 1)
     return float((speech * loud).sum()) / len(near)
+
+
+def caution(words: Words) -> Floats:
+    """The (labels,) log odds to take off, since every label adds false alarms.
+
+    Labels whose takes agree are heard far above the threshold, so they bear this and others do not.
+    """
+    crowd = math.log(min(max(len(words.labels), _FEW_LABELS), _MANY_LABELS) / _FEW_LABELS)
+    agreement = np.interp(words.own_match, _LOOSE_AND_CLOSE_TAKES, (0, 1))
+    return np.asarray(_CAUTION * crowd * agreement, np.float32)
 
 
 def logit(confidence: float) -> float:

@@ -6,12 +6,11 @@ from functools import cached_property
 from harken.decode.grammar import WordGraph
 from harken.decode.graph import OUTSIDE, Scores, StateGraph
 from harken.decode.viterbi import Decoder, Segment, segments
-from harken.methods.fewshot.confidence import evidence
 from harken.methods.fewshot.encoder import Heard
 from harken.methods.fewshot.spotting import BEAM, PAUSE_STEPS, Decoys, choosing_scores, stream_graph
 from harken.methods.fewshot.stage import Stage
 
-COMPANY = 4.0
+COMPANY = 3.5
 """The log odds that a word gains from being next to another, where a word is far likelier."""
 _CLINGING, _MOST_VOUCHED = 1.5 * COMPANY, 2.5 * COMPANY
 _ADJACENT_STEPS = 15
@@ -48,7 +47,7 @@ class Judge:
     @cached_property
     def graph(self) -> StateGraph:
         """The states that it searches."""
-        return stream_graph(self.stage.words, self.decoys, self.sentences)
+        return stream_graph(self.stage.words, self.decoys, self.sentences, reject=self.reject)
 
     @cached_property
     def patience(self) -> int:
@@ -94,7 +93,9 @@ class Judge:
         for place, word in enumerate(words):
             is_last = place + 1 == len(words)
             free = range(word.start if follows or place else 0, len(heard) if is_last else word.end)
-            odds = float(evidence(self.stage.words, word, heard, matches, free) @ self.stage.rule)
+            odds = self.stage.odds(word, heard, matches, free) - float(
+                self.stage.caution[word.label]
+            )
             found.append(
                 Found(word.label, word.start, word.end, odds + COMPANY * (follows and not place))
             )

@@ -8,8 +8,7 @@ import numpy as np
 from harken.decode.graph import Scores, StateGraph
 from harken.decode.search import Search
 from harken.decode.viterbi import Segment
-from harken.methods.fewshot.confidence import evidence
-from harken.methods.fewshot.encoder import STREAMED, Heard
+from harken.methods.fewshot.encoder import STREAMED, Floats, Heard
 from harken.methods.fewshot.spotting import stream_scores
 from harken.methods.fewshot.stage import Stage
 
@@ -23,8 +22,8 @@ Proposal = tuple[range, float]
 class Proposer:
     """Searches the cheap encoder's steps for the words."""
 
-    def __init__(self, stage: Stage, graph: StateGraph, *, reject: bool) -> None:
-        self._stage, self._reject = stage, reject
+    def __init__(self, stage: Stage, graph: StateGraph, caution: Floats, *, reject: bool) -> None:
+        self._stage, self._caution, self._reject = stage, caution, reject
         self._search = Search(
             graph,
             beam=_BEAM,
@@ -67,7 +66,5 @@ class Proposer:
         if start < 0:
             return steps, -np.inf
         matches = np.concatenate([block for _, block in recent])
-        found = evidence(
-            self._stage.words, replace(word, start=start), heard, matches, range(len(heard))
-        )
-        return steps, float(found @ self._stage.rule)
+        odds = self._stage.odds(replace(word, start=start), heard, matches, range(len(heard)))
+        return steps, odds - float(self._caution[word.label])

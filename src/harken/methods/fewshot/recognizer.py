@@ -50,7 +50,9 @@ class FewShot(Recognizer):
         parts: list[WordListener | SoundListener] = []
         if self.main.words.labels or options.grammar:
             judge = self._judge(options.grammar, options.reject)
-            proposer = Proposer(self.cheap, self._cheap_graph, reject=options.reject)
+            proposer = Proposer(
+                self.cheap, self._cheap_graph, self.main.caution, reject=options.reject
+            )
             parts.append(WordListener(self.labels, proposer, judge, threshold=threshold))
         if self.main.sounds and not options.grammar:
             parts.append(SoundListener(self.labels, (self.cheap, self.main), threshold=threshold))

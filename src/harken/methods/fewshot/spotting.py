@@ -17,8 +17,8 @@ BEAM = 10.0
 PAUSE_STEPS = 25
 """A pause this long ends a sentence that could have gone on."""
 # These are lenient on purpose: the search only finds candidates, and their confidence judges them.
-_TALK, _QUIET = -0.22, -0.1
-_WORD, _SENTENCE = -0.6, -0.5
+_TALK, _QUIET, _DOUBTED_SILENCE = -0.22, -0.1, -0.05
+_LONE_WORD, _WORD, _SENTENCE = -0.3, -0.6, -0.5
 _GRAMMAR_SCALE, _CHOICE_SCALE = 0.3, 0.7
 
 
@@ -40,7 +40,9 @@ def no_decoys(words: Words) -> Decoys:
     return Decoys(np.zeros(1, np.int32), words.means[:0])
 
 
-def stream_graph(words: Words, decoys: Decoys, sentences: WordGraph | None) -> StateGraph:
+def stream_graph(
+    words: Words, decoys: Decoys, sentences: WordGraph | None, *, reject: bool = True
+) -> StateGraph:
     """Any number of sentences, or with none of single words, amid other sound."""
     other = len(words.means)
     outside: Sequence[Chain] = [
@@ -49,7 +51,11 @@ def stream_graph(words: Words, decoys: Decoys, sentences: WordGraph | None) -> S
     ]
     if sentences is None:
         return build_graph(
-            words.loop, words.chains, [], word_weight=_WORD, endless=Endless(outside)
+            words.loop,
+            words.chains,
+            [],
+            word_weight=_LONE_WORD if reject else _WORD,
+            endless=Endless(outside),
         )
     endless = Endless(outside, entry=_SENTENCE, gap_frame=_SENTENCE / PAUSE_STEPS)
     gaps = [Chain([SILENCE])]
@@ -67,8 +73,10 @@ def stream_scores(matches: Scores, heard: Heard, *, reject: bool) -> Scores:
     """The matches, then a column for other sound: silence and noise and, with reject, talk too."""
     scores = np.empty((len(matches), matches.shape[1] + 1), np.float32)
     scores[:, :-1] = matches
-    scores[:, SILENCE] = np.maximum(matches[:, SILENCE], heard.quiet - heard.background + _QUIET)
-    scores[:, -1] = np.maximum(scores[:, SILENCE], _TALK) if reject else scores[:, SILENCE]
+    silence = np.maximum(matches[:, SILENCE], heard.quiet - heard.background + _QUIET)
+    # A word in a room's echo is barely nearer to its states than to silence.
+    scores[:, SILENCE] = silence + _DOUBTED_SILENCE if reject else silence
+    scores[:, -1] = np.maximum(scores[:, SILENCE], _TALK) if reject else silence
     return scores
 
 

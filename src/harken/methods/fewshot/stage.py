@@ -1,13 +1,16 @@
 """An encoder with what was learned on it. A model has a cheap stage and a main one."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from harken.decode.graph import Scores
+from harken.decode.viterbi import Segment
 from harken.methods.base import Stored
-from harken.methods.fewshot.confidence import EVIDENCE
+from harken.methods.fewshot.confidence import EVIDENCE, caution, evidence
 from harken.methods.fewshot.encoder import Encoder, Floats, Heard
 from harken.methods.fewshot.estimate import MOST_STATES
 from harken.methods.fewshot.sounds import Sounds, summarise
@@ -25,6 +28,15 @@ class Stage:
     rule: Floats
     words: Words
     sounds: Sounds | None
+
+    @cached_property
+    def caution(self) -> Floats:
+        """The (labels,) log odds to take off each word's `odds`."""
+        return caution(self.words)
+
+    def odds(self, word: Segment, heard: Heard, matches: Scores, free: range) -> float:
+        """The log odds that a word found in heard was said; see `evidence`."""
+        return float(evidence(self.words, word, heard, matches, free) @ self.rule)
 
     def probabilities(self, heard: Heard, moments: Floats) -> Floats:
         """The (labels,) probabilities of an encoded clip."""

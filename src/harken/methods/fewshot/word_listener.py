@@ -11,7 +11,7 @@ from harken.methods.fewshot.proposer import Proposal, Proposer
 from harken.methods.fewshot.tape import KEPT_STEPS, Tape
 from harken.results import Word
 
-PROPOSAL_MARGIN = 5.0
+PROPOSAL_MARGIN = 3.5
 """How far below the threshold, in log odds, the cheap pass still proposes."""
 WORK_SHARE = 2
 """The second pass encodes at most so many steps for each step of the stream."""
