@@ -7,6 +7,7 @@ torch = pytest.importorskip("torch")
 
 from harken.methods.cnn.architectures import MULTISCALE, NETWORKS, Architecture
 from harken.methods.cnn.networks import norm
+from harken.methods.cnn.networks.bcresnet import SubSpectralNorm
 from harken.methods.cnn.networks.build import MAKERS, build, head_of, transfer, weights_of
 from harken.methods.cnn.networks.convolution import Conv
 from harken.methods.cnn.networks.densenet import DenseBlock
@@ -111,6 +112,12 @@ def test_fused_dense_block_rounds_no_worse_than_pytorch(monkeypatch):
 @pytest.mark.parametrize(("size", "stride"), [(1, 1), (3, 1), (3, 2), ((5, 1), 1), (1, 2)])
 def test_convolution_by_matrix_product_matches_pytorch(size, stride):
     assert bfloat16_errors(Conv(8, 128, size, stride=stride), (4, 8, 5, 4)).max() < 0.01
+
+
+def test_each_sub_band_is_normalised_alone():
+    x = torch.randn(6, 3, 5, 8) * torch.arange(1, 9) + torch.arange(8)
+    wanted = [torch.nn.BatchNorm2d(3)(part) for part in x.chunk(4, 3)]
+    torch.testing.assert_close(SubSpectralNorm(3)(x), torch.cat(wanted, 3))
 
 
 @pytest.mark.parametrize(("name", "fresh"), [("compact", ("head",)), ("sbcnn", ("head", "hidden"))])

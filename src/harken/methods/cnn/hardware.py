@@ -1,11 +1,16 @@
 """Where training runs: the device, its fastest number type, and the workers of `torchrun`."""
 
 import atexit
+import ctypes
 import os
+import platform
 from dataclasses import dataclass
 
 import torch
 from torch import distributed, nn
+
+# From glibc's malloc.h.
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,14 @@ class Hardware:
             distributed.barrier()
 
 
+def _reuse_freed_memory() -> None:
+    """Stop glibc from handing each step's buffers back, only to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        libc = ctypes.CDLL(None)
+        libc.mallopt(_MMAP_THRESHOLD, 32 << 20)
+        libc.mallopt(_TRIM_THRESHOLD, 1 << 30)
+
+
 def find_hardware() -> Hardware:
     """A GPU if there is one, bfloat16 if it is native, and the other workers if there are any."""
     if torch.cuda.is_available():
@@ -43,6 +56,7 @@ def find_hardware() -> Hardware:
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
         device, native = torch.device("cpu"), torch.cpu._is_avx512_bf16_supported()
+        _reuse_freed_memory()
     dtype = torch.bfloat16 if native else torch.float32
     if int(os.environ.get("WORLD_SIZE", 1)) == 1:
         return Hardware(device, dtype)

@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +33,9 @@ class Trainer:
     def __init__(self, job: Job, hardware: Hardware | None = None) -> None:
         self.job, self.hardware = job, hardware or find_hardware()
         recipe, device = job.recipe, self.hardware.device
+        if device.type == "cpu" and job.architecture.name == "bcresnet":
+            # Depthwise layers are slower in bfloat16 there.
+            self.hardware = replace(self.hardware, dtype=torch.float32)
         _, frames, bands = job.train.windows.shape
         job.architecture.check_frames(frames)
         self.history: list[Epoch] = []

@@ -1,6 +1,5 @@
 """BC-ResNet (Kim et al. 2021): broadcasted residual learning for keyword spotting."""
 
-import torch
 from torch import Tensor, nn
 
 from harken.methods.cnn.networks.convolution import Conv
@@ -18,12 +17,16 @@ class SubSpectralNorm(nn.Module):
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.norms = nn.ModuleList(nn.BatchNorm2d(channels) for _ in range(SUB_BANDS))
+        self.norm = nn.BatchNorm2d(SUB_BANDS * channels)
 
     def forward(self, x: Tensor) -> Tensor:
-        """(batch, channels, frames, bands) to the same shape."""
-        parts = zip(self.norms, x.chunk(SUB_BANDS, 3), strict=True)
-        return torch.cat([norm(part) for norm, part in parts], 3)
+        """(batch, channels, frames, bands) to the same shape, staying channels-last."""
+        batch, channels, frames, bands = x.shape
+        split = x.permute(0, 2, 3, 1).reshape(batch, frames, SUB_BANDS, -1, channels)
+        stacked = split.transpose(2, 3).reshape(batch, frames, -1, SUB_BANDS * channels)
+        normed: Tensor = self.norm(stacked.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
+        split = normed.reshape(batch, frames, -1, SUB_BANDS, channels).transpose(2, 3)
+        return split.reshape(batch, frames, bands, channels).permute(0, 3, 1, 2)
 
 
 class BroadcastBlock(nn.Module):
