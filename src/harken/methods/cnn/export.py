@@ -62,7 +62,7 @@ _NODES_AFTER_NETWORK = 2
 
 def with_front_end(network: Network, labels: int) -> onnx.ModelProto:
     """A model from `audio` [1, samples] to `probabilities` [1, labels]."""
-    inner = onnx.compose.add_prefix(network.model(), "net_")
+    inner = onnx.compose.add_prefix(onnx.load_from_string(network.model()), "net_")
     graph = onnx.parser.parse_graph(_FRONT_END.format(labels=labels, hop=MEL.hop))
     after = list(graph.node[-_NODES_AFTER_NETWORK:])
     del graph.node[-_NODES_AFTER_NETWORK:]

@@ -3,15 +3,14 @@
 from dataclasses import dataclass
 
 import numpy as np
-import onnx
 from google.protobuf.message import DecodeError
 from numpy.typing import NDArray
-from onnx import numpy_helper
 
 from harken.methods.base import Stored
 from harken.methods.cnn.architectures import MULTISCALE, Architecture
 from harken.methods.cnn.frontend import LONGEST_SECONDS, MEL, frames_in
 from harken.methods.cnn.job import Weights
+from harken.runtime import _model_type
 
 OPSET = 18
 _WEIGHT = "weights/"
@@ -30,16 +29,20 @@ class Network:
     recipe: str
     epochs: int
 
-    def model(self) -> onnx.ModelProto:
+    def model(self) -> bytes:
         """The graph with its weights inside: `features` [1, 1, frames, bands] to `logits`."""
         try:
-            model = onnx.ModelProto.FromString(self.graph)
+            # Importing all of `onnx` would double the time that `harken classify` takes.
+            model = _model_type().FromString(self.graph)
         except DecodeError as error:
             raise ValueError("its network is not ONNX") from error
-        names = [value.name for value in model.graph.input[1:]]
-        model.graph.initializer.extend(numpy_helper.from_array(self.weights[n], n) for n in names)
+        for port in model.graph.input[1:]:
+            weight, kind = self.weights[port.name], port.type.tensor_type.elem_type
+            model.graph.initializer.add(
+                name=port.name, dims=weight.shape, data_type=kind, raw_data=weight.tobytes()
+            )
         del model.graph.input[1:]
-        return model
+        return bytes(model.SerializeToString())
 
     def store(self) -> Stored:
         """All that `from_stored` needs."""

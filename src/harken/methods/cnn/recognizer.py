@@ -12,13 +12,8 @@ from harken.methods.base import Listener, ListenOptions, Recognizer, Stored
 from harken.methods.cnn.frontend import MEL, best_window, log_mel, seconds_of
 from harken.methods.cnn.listener import SlidingListener
 from harken.methods.cnn.network import Network
+from harken.methods.odds import softmax
 from harken.runtime import open_session
-
-
-def _softmax(logits: NDArray[np.float32]) -> NDArray[np.float32]:
-    odds = np.exp(logits - logits.max())
-    shares: NDArray[np.float32] = odds / odds.sum()
-    return shares
 
 
 class CnnRecognizer(Recognizer):
@@ -28,7 +23,7 @@ class CnnRecognizer(Recognizer):
 
     def __init__(self, labels: tuple[str, ...], network: Network) -> None:
         self.labels, self.network = labels, network
-        self._session = open_session(network.model().SerializeToString())
+        self._session = open_session(network.model())
         try:
             logits = self._logits(np.zeros((network.frames, MEL.bands), np.float32))
         except HarkenError as error:
@@ -47,12 +42,12 @@ class CnnRecognizer(Recognizer):
     def probabilities(self, samples: Samples) -> NDArray[np.float32]:
         """(labels,) probabilities for the loudest window of the clip."""
         window = best_window(log_mel(samples), self.network.frames)
-        return _softmax(self._logits(window)[: len(self.labels)])
+        return softmax(self._logits(window)[: len(self.labels)])
 
     def listener(self, options: ListenOptions) -> Listener:
         """A new stream, which slides a window along the audio."""
         return SlidingListener(
-            lambda window: _softmax(self._logits(window)), self.labels, self.network.frames, options
+            lambda window: softmax(self._logits(window)), self.labels, self.network.frames, options
         )
 
     def store(self) -> Stored:
