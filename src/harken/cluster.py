@@ -19,7 +19,9 @@ def connect(address: str) -> Any:
         try:
             import ray
         except ImportError as error:
-            raise HarkenError("--ray needs Ray: pip install 'harken[ray]'") from error
+            raise HarkenError(
+                "--ray needs harken[ray]: in harken's folder, pip install '.[ray]'"
+            ) from error
         try:
             if not ray.is_initialized():
                 ray.init(

@@ -17,7 +17,7 @@ def joined(results: Iterable[Result]) -> Result:
     """Results in order as one. Where they fill the same slot, the last wins."""
     parts = list(results)
     return Result(
-        tuple(word for part in parts for word in part.words),
+        tuple(sorted((word for part in parts for word in part.words), key=lambda word: word.start)),
         tuple(tag for part in parts for tag in part.tags),
         {name: value for part in parts for name, value in part.slots.items()},
     )

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linear_sum_assignment
 
 from harken import Word
-from harken.metrics.events import Delay, delay, fewest_misses, match_events, tradeoff
+from harken.metrics.events import Delay, delay, match_events, tradeoff
 
 words = st.lists(
     st.builds(
@@ -47,7 +47,6 @@ def test_no_matching_has_more_hits(said, heard):
 def test_a_higher_threshold_trades_false_alarms_for_misses():
     curve = tradeoff([0.9, 0.4, None], [0.2, 0.6], hours=4)
     assert [(p.misses, p.false_alarms) for p in curve] == [(1, 2), (1, 1), (2, 1), (2, 0), (3, 0)]
-    assert fewest_misses(curve, false_alarms=1).threshold == 0.4
     assert curve[0].false_alarms_an_hour.value == 0.5
 
 

@@ -18,11 +18,6 @@ def scale_noise(noise: Samples, *, level: float, snr_db: float) -> Samples:
     return noise * np.float32(level / noise_rms * 10 ** (-snr_db / 20))
 
 
-def add_noise(clip: Samples, noise: Samples, *, snr_db: float) -> Samples:
-    """The (samples,) clip with (samples,) noise added snr_db decibels below its RMS."""
-    return clip + scale_noise(noise, level=rms(clip), snr_db=snr_db)
-
-
 def pick_noise(recordings: Sequence[Samples], length: int, rng: np.random.Generator) -> Samples:
     """A random (length,) stretch of one of the recordings, looped if that is too short."""
     if not len(recordings):

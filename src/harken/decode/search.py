@@ -38,6 +38,16 @@ class Search:
         self._word: Segment | None = None
         self._sentence: Sentence = []
 
+    @property
+    def is_in_word(self) -> bool:
+        """Whether the best path so far holds a word that has not been given out."""
+        path = (
+            self.decoder.best_path(self.decoder.frames - self._fixed)
+            if self.decoder.frames
+            else None
+        )
+        return bool(self._word or (path and (self.decoder.graph.label[path.states] >= 0).any()))
+
     def feed(self, scores: Scores) -> list[Sentence]:
         """Take (frames, columns) scores, and return the sentences that are now final."""
         return self.run(len(scores), lambda a, b: self.decoder.feed(scores[a:b]))

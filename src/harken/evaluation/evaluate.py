@@ -75,7 +75,8 @@ def _test_clips(model: Model, data: Path) -> tuple[list[Clip], list[str]]:
     notes = []
     if clips[0].split != "test":
         used = "its validation clips" if clips[0].split == "validation" else "all its clips"
-        notes.append(f"{data}: has no test split, so {used} were used; any trained on score high")
+        notes.append(f"{data}: has no test split, so {used} were used")
+        notes.append("Clips that the model was trained on make these figures too good")
     untaught = [clip.label for clip in clips if clip.label and index.find(clip.label) is None]
     names = ", ".join(sorted(set(untaught))[:5]) + (", ..." if len(set(untaught)) > 5 else "")
     if len(untaught) == len(clips):

@@ -103,12 +103,6 @@ def tradeoff(
     ]
 
 
-def fewest_misses(curve: Sequence[OperatingPoint], *, false_alarms: float) -> OperatingPoint:
-    """The best point of a whole curve that has at most this count of false alarms."""
-    allowed = [point for point in curve if point.false_alarms <= false_alarms]
-    return min(allowed, key=lambda point: (point.misses, point.false_alarms))
-
-
 def delay(word_ends: Sequence[float], detected_at: Sequence[float]) -> Delay:
     """How late the detections came, from two lists of seconds with at least one in each."""
     delays = sorted(at - end for end, at in zip(word_ends, detected_at, strict=True))

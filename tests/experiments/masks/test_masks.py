@@ -12,7 +12,7 @@ from harken.experiments.masks.corpus import StandIn, read_aurora
 from harken.experiments.masks.report import share_of_words
 from harken.experiments.masks.rows import ROWS
 from harken.experiments.masks.run import cell_counts
-from harken.methods.missing_data.level import active_level
+from harken.methods.missing_data.level import p56_level
 from tests.methods.missing_data.voices import RATE, WORDS, say, write_aurora
 
 
@@ -40,7 +40,7 @@ def test_the_stand_in_keeps_speakers_and_noises_apart_at_the_stated_snr(data):
     assert sum(len(each.words) for each in corpus.clean) == 3 * 3 * 2
     assert sum(len(each.words) for each in corpus.test(-5)) == 2 * 12
     for each in corpus.test(-5):
-        assert 20 * np.log10(active_level(each.speech, RATE) / rms(each.noise)) == pytest.approx(-5)
+        assert 20 * np.log10(p56_level(each.speech, RATE) / rms(each.noise)) == pytest.approx(-5)
     for utterances, is_tone in ((corpus.test(5), True), (corpus.multi, False)):
         for each in utterances:
             assert np.allclose(each.noise[8:99], each.noise[:91], atol=1e-3) == is_tone

@@ -39,7 +39,7 @@ harken.train({str(takes)!r}, method="cnn")
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout == "hum\n"
-    assert "pip install 'harken[train]'" in done.stderr
+    assert "pip install '.[train]'" in done.stderr
 
 
 def test_transfers_from_four_seconds_to_one(write_takes, takes, tmp_path):

@@ -106,6 +106,41 @@ def test_without_rejection_a_long_run_of_words_is_kept_whole(model, say, room):
     assert texts(model, room(0.5, *map(say, said), 0.5), reject=False) == said
 
 
+@pytest.mark.parametrize("count", [8, 16, 40])
+def test_long_strings_lose_no_word_and_come_soon(model, say, room, count):
+    said = (["open the door", "play music"] * 20)[:count]
+    stream = model.stream(
+        grammar='#JSGF V1.0; grammar g; public <a> = ("open the door" | "play music")+;'
+    )
+    results = stream.feed(room(0.5, *(part for label in said for part in (say(label), 0.1)), 1.2))
+    assert [word.text for result in results for word in result.words] == said
+
+
+def test_a_fixed_sentence_of_twenty_seconds_is_heard(model, say, room):
+    said = ["open the door", "play music"] * 10
+    grammar = "#JSGF V1.0; grammar g; public <a> = " + " ".join(f'"{w}"' for w in said) + ";"
+    samples = room(0.5, *(part for label in said for part in (say(label), 0.2)), 1)
+    assert texts(model, samples, grammar=grammar) == said
+
+
+def test_a_steady_sound_is_not_heard_in_the_hiss_of_a_still_room(room, tmp_path):
+    rng = np.random.default_rng(0)
+    for take in range(3):
+        write_wav(tmp_path / f"rain/{take}.wav", rng.normal(0, 0.1, 3 * RATE), RATE)
+    model = harken.train(tmp_path, encoder="tiny")
+    assert texts(model, room(12)) == []
+    (rain,) = model.recognize(room(5, rng.normal(0, 0.01, 6 * RATE), 6), sample_rate=RATE).words
+    assert (rain.start, rain.end) == pytest.approx((5, 11), abs=1)
+
+
+def test_events_come_in_order_and_do_not_overlap(mixed_model, say, room, sounds):
+    rng = np.random.default_rng(7)
+    samples = room(2, sounds["siren"](4, rng), sounds["rattle"](4, rng), 0.5, say("play music"), 3)
+    siren, rattle, word = mixed_model.recognize(samples, sample_rate=RATE).words
+    assert (siren.text, rattle.text, word.text) == ("siren", "rattle", "play music")
+    assert siren.end <= rattle.start == pytest.approx(6, abs=1)
+
+
 def test_a_word_after_a_long_rest_has_its_true_time(model, say, room):
     (word,) = model.recognize(room(90, say("lights on"), 1), sample_rate=RATE).words
     assert word.start == pytest.approx(90, abs=0.12)

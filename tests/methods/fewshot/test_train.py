@@ -51,6 +51,12 @@ def test_a_label_with_only_silence_is_refused(takes):
         harken.train(takes, encoder="tiny")
 
 
+def test_a_text_that_cannot_fit_its_recording_is_refused(say, tmp_path):
+    write_wav(tmp_path / "a.wav", say("lights on"), RATE)
+    with pytest.raises(harken.HarkenError, match=r"a\.wav: is too short for the 40 words"):
+        harken.train([Clip(tmp_path / "a.wav", text="on " * 40)], encoder="tiny")
+
+
 def test_labels_that_sound_alike_are_named(takes):
     (takes / "play it").mkdir()
     for take in (1, 2):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.svm import SVC
 
 from harken.methods.missing_data.cues import cues_of, harmonic_part, pitch_periods
-from harken.methods.missing_data.level import active_level
+from harken.methods.missing_data.level import p56_level
 from harken.methods.missing_data.svm import Machines, SvmBank
 from tests.methods.missing_data.voices import RATE, say
 
@@ -47,6 +47,6 @@ def test_there_are_138_cues_and_loudness_changes_none():
 
 def test_the_active_level_leaves_out_pauses():
     tone = np.sin(np.arange(8 * RATE)).astype("f4")
-    assert active_level(tone, RATE) == pytest.approx(0.5**0.5, rel=0.01)
-    assert active_level(np.pad(tone, 8 * RATE), RATE) == pytest.approx(0.5**0.5, rel=0.03)
-    assert active_level(0 * tone, RATE) == 0
+    assert p56_level(tone, RATE) == pytest.approx(0.5**0.5, rel=0.01)
+    assert p56_level(np.pad(tone, 8 * RATE), RATE) == pytest.approx(0.5**0.5, rel=0.03)
+    assert p56_level(0 * tone, RATE) == 0

@@ -18,7 +18,7 @@ from harken.data.clip import Clip, clean_label, for_training, split_named
 from harken.data.folders import read_noise, recordings_at
 from harken.data.layouts import read_data
 from harken.errors import HarkenError
-from harken.methods.missing_data.level import active_level
+from harken.methods.missing_data.level import p56_level
 
 Snr = int | None
 """Decibels, or None for clean speech."""
@@ -188,7 +188,7 @@ class StandIn:
         ]
         speech = np.pad(np.concatenate(parts), round(_EDGE_SECONDS * self.rate))
         hiss = np.random.default_rng(len(speech)).standard_normal(len(speech), np.float32)
-        speech += scale_noise(hiss, level=active_level(speech, self.rate), snr_db=55)
+        speech += scale_noise(hiss, level=p56_level(speech, self.rate), snr_db=55)
         return tuple(word for clip in clips for word in clip.words), speech
 
 
@@ -215,6 +215,4 @@ def mixed(
 ) -> Utterance:
     """The utterance with a stretch of noise snr decibels below its active speech level."""
     noise = pick_noise(noises, len(clean.speech), rng)
-    return clean._replace(
-        noise=scale_noise(noise, level=active_level(clean.speech, rate), snr_db=snr)
-    )
+    return clean._replace(noise=scale_noise(noise, level=p56_level(clean.speech, rate), snr_db=snr))

@@ -21,7 +21,7 @@ def check_setup(settings: Settings) -> None:
     """Refuse, before any audio is read, what could not be run."""
     require_torch()
     if settings.ray and find_spec("ray") is None:
-        raise HarkenError("--ray needs Ray: pip install 'harken[ray]'")
+        raise HarkenError("--ray needs harken[ray]: in harken's folder, pip install '.[ray]'")
     if int(os.environ.get("WORLD_SIZE", 1)) > 1:
         raise HarkenError("torchrun spreads one `harken train`; spread an experiment with --ray")
 

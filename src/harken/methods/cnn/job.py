@@ -21,7 +21,10 @@ Weights = Mapping[str, NDArray[Any]]
 def require_torch() -> None:
     """Say how to get PyTorch, if it is missing."""
     if find_spec("torch") is None:
-        raise HarkenError("training a cnn model needs PyTorch: pip install 'harken[train]'")
+        raise HarkenError(
+            "training a cnn model needs PyTorch, which comes with harken[train]: "
+            "in harken's folder, pip install '.[train]'"
+        )
 
 
 @dataclass(frozen=True)

@@ -94,13 +94,3 @@ def caution(words: Words) -> Floats:
     crowd = math.log(min(max(len(words.labels), _FEW_LABELS), _MANY_LABELS) / _FEW_LABELS)
     agreement = np.interp(words.own_match, _LOOSE_AND_CLOSE_TAKES, (0, 1))
     return np.asarray(_CAUTION * crowd * agreement, np.float32)
-
-
-def logit(confidence: float) -> float:
-    """The log odds of a confidence, which may be 0 or 1."""
-    return math.log(max(confidence, 1e-30)) - math.log(max(1 - confidence, 1e-30))
-
-
-def logistic(odds: float) -> float:
-    """The confidence that these log odds stand for."""
-    return 0.5 + 0.5 * math.tanh(odds / 2)

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 from numpy.typing import NDArray
 
+from harken.errors import HarkenError
 from harken.features.mel import Frames
 from harken.runtime import open_session
 
@@ -79,6 +80,11 @@ class Encoder:
             "end": np.array([end]),
         }
         steps, moments = self._session.run(("steps", "moments"), inputs)
+        if (
+            steps.shape[:-1] != (end - first,)
+            or not abs(float(steps.sum()) + moments.sum()) < np.inf
+        ):
+            raise HarkenError("the model's encoder is damaged: its output is not what it should be")
         return Heard(steps), moments
 
     def encode(

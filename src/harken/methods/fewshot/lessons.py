@@ -1,50 +1,17 @@
 """The encoded takes of one stage, from which it can be fitted on all of them or on some."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from harken.cores import core_count
 from harken.decode.graph import Indices
 from harken.methods.fewshot.catalog import Pretrained
 from harken.methods.fewshot.encoder import Floats
 from harken.methods.fewshot.estimate import Example, estimate, scatter
 from harken.methods.fewshot.sounds import fit_sounds
 from harken.methods.fewshot.stage import Stage
-from harken.results import Progress
-
-Item = TypeVar("Item")
-Answer = TypeVar("Answer")
-
-
-def in_threads(
-    job: Callable[[Item], Answer], items: Sequence[Item], stage: str, progress: Progress
-) -> list[Answer]:
-    """The job done for each item, on all cores."""
-    answers = []
-    pool = ThreadPoolExecutor(core_count())
-    try:
-        for answer in pool.map(job, items):
-            answers.append(answer)
-            progress(stage, len(answers), len(items))
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return answers
-
-
-def first_of_each(keys: Sequence[Sequence[object]], most: int) -> list[bool]:
-    """For each item, whether it is among the first `most` that have any one of its keys."""
-    seen: Counter[object] = Counter()
-    chosen = []
-    for own in keys:
-        chosen.append(any(seen[key] < most for key in own))
-        seen.update(own if chosen[-1] else ())
-    return chosen
 
 
 @dataclass(frozen=True)
@@ -58,6 +25,7 @@ class Lessons:
     spread: NDArray[np.float64]
     summaries: dict[int, tuple[int, list[Floats]]] = field(default_factory=dict)
     others: Sequence[Floats] = ()
+    levels: Sequence[float] = ()
 
     def without(self, numbers: set[int]) -> "Lessons":
         """The lessons of all the other takes."""
@@ -78,6 +46,9 @@ class Lessons:
             pairs = [(label, summary) for label, own in self.summaries.values() for summary in own]
             others = np.array([*statistics["other_sounds"], *self.others], np.float32)
             sounds = fit_sounds(
-                [s for _, s in pairs], [label for label, _ in pairs], others, len(self.first) - 1
+                [s for _, s in pairs],
+                [label for label, _ in pairs],
+                others,
+                np.array(self.levels, np.float32),
             )
         return Stage(self.pretrained.encoder, statistics["rule"], words, sounds)

@@ -41,6 +41,11 @@ class Proposer:
         # The search does not see long rests, so its frames fall behind the tape's steps.
         self._behind = -STREAMED.after
 
+    @property
+    def is_in_word(self) -> bool:
+        """Whether another proposal seems to be on its way."""
+        return self._resting <= _RESTS_SEARCHED and self._search.is_in_word
+
     def step(self, heard: Heard | None) -> list[Proposal]:
         """Take a block's steps, or None if it was quiet, and return the proposals that it ends."""
         self._resting = 0 if heard else self._resting + 1

@@ -13,7 +13,6 @@ from harken.decode.grammar import Grammar
 from harken.decode.graph import StateGraph
 from harken.errors import HarkenError
 from harken.methods.base import ListenOptions, Recognizer, Stored
-from harken.methods.fewshot.confidence import logit
 from harken.methods.fewshot.ear import Ear
 from harken.methods.fewshot.encoder import Floats, shared_encoder
 from harken.methods.fewshot.estimate import MOST_STATES
@@ -25,6 +24,7 @@ from harken.methods.fewshot.sound_listener import SoundListener
 from harken.methods.fewshot.spotting import Decoys, no_decoys, stream_graph
 from harken.methods.fewshot.stage import Stage, restore_stage
 from harken.methods.fewshot.word_listener import WordListener
+from harken.methods.odds import logit
 
 
 @dataclass(frozen=True, eq=False)

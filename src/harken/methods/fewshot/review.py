@@ -8,9 +8,9 @@ import numpy as np
 
 from harken.methods.fewshot.copies import Copies, Spoiling
 from harken.methods.fewshot.encoder import WHOLE, Floats
-from harken.methods.fewshot.lessons import Lessons, first_of_each
+from harken.methods.fewshot.lessons import Lessons
 from harken.methods.fewshot.stage import Stage
-from harken.methods.fewshot.takes import Take
+from harken.methods.fewshot.takes import Take, first_of_each
 from harken.methods.fewshot.words import SILENCE
 from harken.results import Estimate, TakeProblem, TrainingReport
 
@@ -37,7 +37,7 @@ def review(
     """Estimates, odd takes and alike labels. Transcripts and lone takes are not tested."""
     folds, held_out = _folds(takes)
     numbers = {label: number for number, label in enumerate(labels)}
-    tested = first_of_each([take.clip.words for take in takes], max(_MOST_TESTED // len(labels), 2))
+    tested = first_of_each(takes, max(_MOST_TESTED // len(labels), 2))
     trials = []
     for fold in folds:
         taught = {word for n, take in enumerate(takes) if n not in fold for word in take.clip.words}

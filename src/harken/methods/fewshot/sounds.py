@@ -23,11 +23,13 @@ class Sounds:
     """Kernel ridge regression from a summary to every label, words too.
 
     `exemplars` are (examples, size) unit vectors about `centre`; `shares` are (labels, examples).
+    `levels` are the (labels,) log energies of the takes.
     """
 
     centre: Floats
     exemplars: Floats
     shares: Floats
+    levels: Floats
 
     def scores(self, summary: Floats) -> Floats:
         """(labels,) scores: near 1 for what a take of the label would give, and near 0 if not."""
@@ -36,7 +38,7 @@ class Sounds:
 
 
 def fit_sounds(
-    summaries: Sequence[Floats], targets: Sequence[int], others: Floats, labels: int
+    summaries: Sequence[Floats], targets: Sequence[int], others: Floats, levels: Floats
 ) -> Sounds:
     """Learn each summary's label, and that the (others, size) summaries have none."""
     centre = (np.mean(summaries, axis=0) + others.mean(axis=0)) / 2
@@ -46,11 +48,11 @@ def fit_sounds(
         .astype(np.float16)
         .astype(np.float32)
     )
-    wanted = np.zeros((len(exemplars), labels))
+    wanted = np.zeros((len(exemplars), len(levels)))
     wanted[np.arange(len(targets)), targets] = 1
     gram = np.exp(SHARPNESS * (exemplars @ exemplars.T - 1)) + _RIDGE * np.eye(len(exemplars))
     return Sounds(
-        centre, exemplars, np.ascontiguousarray(np.linalg.solve(gram, wanted).T, np.float32)
+        centre, exemplars, np.ascontiguousarray(np.linalg.solve(gram, wanted).T, np.float32), levels
     )
 
 

@@ -15,6 +15,7 @@ from harken.methods.fewshot.encoder import Encoder, Floats, Heard
 from harken.methods.fewshot.estimate import MOST_STATES
 from harken.methods.fewshot.sounds import Sounds, summarise
 from harken.methods.fewshot.words import SILENCE, Words
+from harken.methods.odds import softmax
 
 WORD_SHARPNESS, SOUND_SHARPNESS = 2.0, 10.0
 IMPOSSIBLE = -1e30
@@ -49,9 +50,7 @@ class Stage:
             by_summary = SOUND_SHARPNESS * self.sounds.scores(summarise(moments))
             by_summary[spoken] = logits[spoken] + by_summary[spoken].max(initial=IMPOSSIBLE)
             logits = by_summary.astype(float)
-        odds = np.exp(logits - logits.max())
-        probabilities: Floats = (odds / odds.sum()).astype(np.float32)
-        return probabilities
+        return softmax(logits)
 
     def arrays(self, prefix: str) -> dict[str, NDArray[Any]]:
         """All but the encoder, for `restore_stage`."""
@@ -91,5 +90,5 @@ def restore_stage(stored: Stored, prefix: str, encoder: Encoder, labels: int) ->
             floats("centre", len(moments) - 1),
             floats("shares", labels, len(exemplars)),
         )
-        sounds = Sounds(centre, exemplars.astype(np.float32), shares)
+        sounds = Sounds(centre, exemplars.astype(np.float32), shares, floats("levels", labels))
     return Stage(encoder, floats("rule", len(EVIDENCE)), words, sounds)

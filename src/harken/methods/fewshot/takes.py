@@ -1,7 +1,7 @@
 """Read clips as takes: check them, cut voice memos apart, and crop the silence."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -20,6 +20,7 @@ from harken.results import TakeProblem
 
 MAX_TRANSCRIPT_SECONDS = 120
 _LONGEST_SOUND_STEPS = 1500
+_SHORTEST_WORD_STEPS = 4
 _MARGIN_STEPS, _LEAST_MARGIN_STEPS = 12, 4
 # Dither in a 16-bit file lies at about -96 dB.
 _SILENT_DB = -84
@@ -32,7 +33,8 @@ class Take:
     """Audio of whole steps at RATE, and its loud steps. In a steady take nothing stands out."""
 
     clip: Clip
-    name: str
+    subject: str
+    """How a remark on it begins, if it is only part of its file."""
     samples: Samples
     loud: NDArray[np.intp]
     is_steady: bool
@@ -40,7 +42,7 @@ class Take:
 
     def problem(self, kind: str, cause: str) -> TakeProblem:
         """Something wrong with this take."""
-        return TakeProblem(str(self.clip.path), kind, f"{self.name}: {cause}")
+        return TakeProblem(str(self.clip.path), kind, self.subject + cause)
 
 
 def read_takes(
@@ -50,23 +52,21 @@ def read_takes(
     native, rate = read_native(clip.path)
     samples = resample(tidy(native), rate, RATE)
     if frame_levels(np.pad(samples, (0, STEP)), RATE).max() < _SILENT_DB:
-        return [], [
-            TakeProblem(str(clip.path), "silent", f"{clip.path}: is silent, so it was left out")
-        ]
+        return [], [TakeProblem(str(clip.path), "silent", "is silent, so it was left out")]
     if clip.label is None and len(samples) > MAX_TRANSCRIPT_SECONDS * RATE:
         raise HarkenError(
             f"{clip.path}: is over a transcript's limit of {MAX_TRANSCRIPT_SECONDS} s; cut it"
         )
+    if len(clip.words) > 1 and len(samples) < len(clip.words) * _SHORTEST_WORD_STEPS * STEP:
+        raise HarkenError(f"{clip.path}: is too short for the {len(clip.words)} words of its text")
     problems = []
     if _is_clipped(native):
-        problems.append(
-            TakeProblem(
-                str(clip.path), "clipped", f"{clip.path}: is clipped; record it less loudly"
-            )
-        )
+        problems.append(TakeProblem(str(clip.path), "clipped", "is clipped; record it less loudly"))
     spans = repeats(samples, encoder, any_sound=is_alone) if clip.label else []
-    takes = [cropped_take(clip, f"{clip.path} at {a / RATE:.1f} s", samples[a:b]) for a, b in spans]
-    return takes or [cropped_take(clip, str(clip.path), samples)], problems
+    takes = [
+        cropped_take(clip, f"has a take at {a / RATE:.1f} s that ", samples[a:b]) for a, b in spans
+    ]
+    return takes or [cropped_take(clip, "", samples)], problems
 
 
 def _is_clipped(samples: Samples) -> bool:
@@ -76,7 +76,7 @@ def _is_clipped(samples: Samples) -> bool:
     return bool((flat[2:] & flat[1:-1] & flat[:-2]).sum() > max(_CLIPPED_SHARE * len(samples), 8))
 
 
-def cropped_take(clip: Clip, name: str, samples: Samples) -> Take:
+def cropped_take(clip: Clip, subject: str, samples: Samples) -> Take:
     """The samples as a take, with a little of the silence around them."""
     samples = np.pad(samples, (0, -len(samples) % STEP), "edge")
     levels = frame_levels(samples, RATE)
@@ -91,7 +91,7 @@ def cropped_take(clip: Clip, name: str, samples: Samples) -> Take:
     is_steady = len(levels) > 25 and np.ptp(np.percentile(levels, [5, 97])) < _STEADY_DB
     return Take(
         clip,
-        name,
+        subject,
         cropped,
         loud - start + before,
         bool(is_steady),
@@ -117,9 +117,30 @@ def drop_duplicates(takes: Sequence[Take]) -> tuple[list[Take], list[TakeProblem
             fate = ", so it was left out" if own[take.clip.words] else ""
             problems.append(
                 take.problem(
-                    "duplicate", f"is the same audio as {twin.name}, under another label{fate}"
+                    "duplicate", f"is the same audio as {twin.clip.path}, under another label{fate}"
                 )
             )
         if not twin or not own[take.clip.words]:
             kept.append(take)
     return kept, problems
+
+
+def drop_wordless(takes: Sequence[Take], sounds: set[str]) -> tuple[list[Take], list[TakeProblem]]:
+    """Leave out a word's takes that hold only the room's steady noise, if it has others."""
+    spoken = {word for take in takes if not take.is_steady for word in take.clip.words} - sounds
+    wordless = [take for take in takes if take.is_steady and spoken.issuperset(take.clip.words)]
+    problems = [
+        take.problem("silent", "is silent but for steady noise, so it was left out")
+        for take in wordless
+    ]
+    return [take for take in takes if take not in wordless], problems
+
+
+def first_of_each(takes: Sequence[Take], most: int) -> list[bool]:
+    """For each take, whether it is among the first `most` of any one of its labels."""
+    seen: Counter[str] = Counter()
+    chosen = []
+    for own in (take.clip.words for take in takes):
+        chosen.append(any(seen[word] < most for word in own))
+        seen.update(own if chosen[-1] else ())
+    return chosen

@@ -4,7 +4,7 @@ import numpy as np
 
 from harken.features.mel import Frames
 
-KEPT_STEPS = 800
+KEPT_STEPS = 1550
 
 
 class Tape:

@@ -8,16 +8,17 @@ from pathlib import Path
 import numpy as np
 
 from harken.audio.read import read_audio
+from harken.cores import in_threads
 from harken.methods.fewshot.catalog import Pretrained
 from harken.methods.fewshot.copies import Copies, Spoiling
 from harken.methods.fewshot.encoder import STREAMED, WHOLE, Encoder, Floats
 from harken.methods.fewshot.estimate import Example, learn, scatter
 from harken.methods.fewshot.frontend import RATE, clip_mel
-from harken.methods.fewshot.lessons import Lessons, first_of_each, in_threads
+from harken.methods.fewshot.lessons import Lessons
 from harken.methods.fewshot.sound_listener import WINDOW_STEPS
 from harken.methods.fewshot.sounds import summarise
 from harken.methods.fewshot.structure import Said, sounds_among
-from harken.methods.fewshot.takes import Take
+from harken.methods.fewshot.takes import Take, first_of_each
 from harken.results import Progress
 
 # With this many takes a label has variety enough, and one noisy copy of each will do.
@@ -42,7 +43,7 @@ class Teacher:
         in_transcripts = {
             word for take in takes if take.clip.label is None for word in take.clip.words
         }
-        chosen = first_of_each([take.clip.words for take in takes], _MOST_JUDGED_TAKES)
+        chosen = first_of_each(takes, _MOST_JUDGED_TAKES)
         judged = [
             t
             for t, keep in zip(takes, chosen, strict=True)
@@ -65,7 +66,7 @@ class Teacher:
         """The main and cheap lessons. The main stage's alignment serves both."""
         numbers = {label: number for number, label in enumerate(labels)}
         counts = Counter(word for take in takes for word in take.clip.words)
-        for_cheap = first_of_each([take.clip.words for take in takes], _MOST_CHEAP_TAKES)
+        for_cheap = first_of_each(takes, _MOST_CHEAP_TAKES)
 
         def encode(number: int) -> tuple[Example, Example]:
             take, copies = takes[number], Copies(takes[number], self.spoiling)
@@ -105,9 +106,7 @@ class Teacher:
     ) -> Lessons:
         """The lessons, with the summaries of the takes and of what must not fire."""
         encoder = lessons.pretrained.encoder
-        chosen = first_of_each(
-            [take.clip.words for take in takes], max(_MOST_SUMMARISED_TAKES // len(labels), 5)
-        )
+        chosen = first_of_each(takes, max(_MOST_SUMMARISED_TAKES // len(labels), 5))
         numbers = [n for n, take in enumerate(takes) if chosen[n] and len(take.clip.words) == 1]
 
         def summarise_take(number: int) -> tuple[int, list[Floats]]:
@@ -128,7 +127,17 @@ class Teacher:
             for file in background
             for summary in _background_summaries(encoder, file, len(background))
         ]
-        return replace(lessons, summaries=dict(zip(numbers, summaries, strict=True)), others=others)
+        levels: list[list[float]] = [[] for _ in labels]
+        for number, (label, _) in zip(numbers, summaries, strict=True):
+            heard, _ = Copies(takes[number], self.spoiling).encoded(0, encoder, WHOLE)
+            levels[label].append(float(np.median(heard.level[takes[number].loud])))
+        by_number = dict(zip(numbers, summaries, strict=True))
+        return replace(
+            lessons,
+            summaries=by_number,
+            others=others,
+            levels=[min(own, default=0) for own in levels],
+        )
 
 
 def _dimensions(pretrained: Pretrained) -> int:

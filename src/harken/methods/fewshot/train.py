@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
+from harken.cores import in_threads
 from harken.data.clip import Clip, for_training
 from harken.data.folders import read_noise, recordings_at
 from harken.errors import HarkenError
@@ -14,12 +15,11 @@ from harken.methods.fewshot.catalog import Pretrained, pretrained
 from harken.methods.fewshot.copies import Spoiling
 from harken.methods.fewshot.decoys import learn_decoys
 from harken.methods.fewshot.frontend import RATE
-from harken.methods.fewshot.lessons import in_threads
 from harken.methods.fewshot.recognizer import FewShot
 from harken.methods.fewshot.review import review
 from harken.methods.fewshot.sizes import CHEAP_SIZE, DEFAULT_SIZE
 from harken.methods.fewshot.spotting import no_decoys
-from harken.methods.fewshot.takes import Take, drop_duplicates, read_takes
+from harken.methods.fewshot.takes import Take, drop_duplicates, drop_wordless, read_takes
 from harken.methods.fewshot.teaching import Teacher
 from harken.results import TakeProblem, TrainingReport
 
@@ -66,7 +66,7 @@ def _teach(
     background = [file for path in options.background for file in recordings_at(path)]
     takes, problems = _read(clips, labels, teacher)
     sounds = teacher.sound_labels(takes)
-    takes, wordless = _drop_wordless(takes, sounds)
+    takes, wordless = drop_wordless(takes, sounds)
     main, cheap = teacher.word_lessons(takes, labels, sounds)
     if sounds:
         main, cheap = (
@@ -107,14 +107,3 @@ def _read(
         path = next(clip.path for clip in clips if label in clip.words)
         raise HarkenError(f"{path}: is silent, and {label!r} has no other take that is not")
     return takes, [*(problem for _, own in read for problem in own), *duplicates]
-
-
-def _drop_wordless(takes: Sequence[Take], sounds: set[str]) -> tuple[list[Take], list[TakeProblem]]:
-    """Leave out a word's takes that hold only the room's steady noise, if it has others."""
-    spoken = {word for take in takes if not take.is_steady for word in take.clip.words} - sounds
-    wordless = [take for take in takes if take.is_steady and spoken.issuperset(take.clip.words)]
-    problems = [
-        take.problem("silent", "is silent but for steady noise, so it was left out")
-        for take in wordless
-    ]
-    return [take for take in takes if take not in wordless], problems

@@ -2,22 +2,24 @@
 
 from collections.abc import Sequence
 
-from harken.methods.fewshot.confidence import logistic
 from harken.methods.fewshot.ear import Block
 from harken.methods.fewshot.encoder import STREAMED
 from harken.methods.fewshot.frontend import STEP_SECONDS
 from harken.methods.fewshot.judge import COMPANY, Found, Judge
 from harken.methods.fewshot.proposer import Proposal, Proposer
+from harken.methods.fewshot.spotting import PAUSE_STEPS
 from harken.methods.fewshot.tape import KEPT_STEPS, Tape
+from harken.methods.odds import logistic
 from harken.results import Word
 
 PROPOSAL_MARGIN = 3.5
 """How far below the threshold, in log odds, the cheap pass still proposes."""
 WORK_SHARE = 2
-"""The second pass encodes at most so many steps for each step of the stream."""
+"""The second pass encodes so many steps for each step of the stream, and then waits."""
 _SAVED_WORK = 1500
 _LEAD_STEPS, _GRAMMAR_LEAD_STEPS, _CONTEXT_STEPS = 16, 50, 8
-_LONGEST_STEPS, _OVERDUE_STEPS = 600, 100
+_OVERDUE_STEPS, _LONG_STEPS, LONGEST_STEPS = 100, 1200, 1450
+"""A sentence ends after so long a pause, at a word's end once it is long, and at its longest."""
 
 
 class WordListener:
@@ -35,23 +37,30 @@ class WordListener:
         self._lead = _GRAMMAR_LEAD_STEPS if judge.sentences else _LEAD_STEPS
         self._open: range | None = None
         self._said_until: int | None = None
-        self._not_before = 0
+        self._looked_at: int | None = None
         self._work = _SAVED_WORK
 
     def step(self, tape: Tape, block: Block) -> list[tuple[Word, ...]]:
         """Take the newest block of the tape, and return the sentences that it makes final."""
         self._work = min(self._work + WORK_SHARE * STREAMED.kept, _SAVED_WORK)
         self._gather(self._proposer.step(block.heard))
-        if self._open is None or tape.end < self._not_before:
+        if self._open is None:
             return []
-        waited, is_long = tape.end - self._open.stop, tape.end - self._open.start >= _LONGEST_STEPS
-        if (waited < self._judge.patience and not is_long) or self._work < tape.end - self._start(
-            tape
-        ):
-            return []
-        return self._decide(
-            tape, is_final=waited >= _OVERDUE_STEPS or (is_long and bool(self._judge.sentences))
+        waited, length = tape.end - self._open.stop, tape.end - self._open.start
+        if length >= LONGEST_STEPS:
+            return self._decide(tape, is_final=True)
+        # Each look encodes the whole sentence, so a growing one is left until a word ends.
+        may_grow = self._judge.patience >= PAUSE_STEPS or (
+            self._judge.sentences and self._looked_at
         )
+        if may_grow and self._proposer.is_in_word and waited < _OVERDUE_STEPS:
+            return []
+        if length >= _LONG_STEPS:
+            return self._decide(tape, is_final=True)
+        since = min(waited, tape.end - self._looked_at) if self._looked_at else waited
+        if since < self._judge.patience or self._work <= 0:
+            return []
+        return self._decide(tape, is_final=waited >= _OVERDUE_STEPS)
 
     def flush(self, tape: Tape) -> list[tuple[Word, ...]]:
         """The rest, as if the audio ended here."""
@@ -88,14 +97,14 @@ class WordListener:
         ]
         if accepted:
             self._said_until = start + accepted[-1][-1].end
-        self._open = None
+        self._open = self._looked_at = None
         if (
             verdict.unfinished is not None
             and not is_final
             and start + verdict.unfinished < proposed.stop
         ):
             self._open = range(start + verdict.unfinished, proposed.stop)
-            self._not_before = tape.end + self._judge.patience
+            self._looked_at = tape.end
         return [tuple(self._word(found, start) for found in sentence) for sentence in accepted]
 
     def _word(self, found: Found, start: int) -> Word:

@@ -13,7 +13,7 @@ _HANGOVER_SECONDS = 0.2
 _MARGIN_DB = 15.9
 
 
-def active_level(samples: Samples, rate: int) -> float:
+def p56_level(samples: Samples, rate: int) -> float:
     """The RMS of (samples,) audio over the time in which it holds speech."""
     if not samples.any():
         return 0.0

@@ -21,6 +21,7 @@ from harken.methods.missing_data.frontend import (
 )
 from harken.methods.missing_data.hmm import WordModels
 from harken.methods.missing_data.scorers import Scorer
+from harken.methods.odds import logistic
 from harken.results import Word
 
 WORD_WEIGHT = -12.0
@@ -133,7 +134,7 @@ class MaskListener:
                 self._labels[word.label],
                 (word.start - MARGIN) / FRAMES_PER_SECOND,
                 (word.end - MARGIN) / FRAMES_PER_SECOND,
-                (1 + math.tanh(log_odds / 2)) / 2,
+                logistic(log_odds),
             )
             for word, log_odds in zip(sentence, odds, strict=True)
         )

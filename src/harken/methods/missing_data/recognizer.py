@@ -21,6 +21,7 @@ from harken.methods.missing_data.listener import BEAM, WORD_WEIGHT, MaskListener
 from harken.methods.missing_data.mixtures import Mixture, Mixtures
 from harken.methods.missing_data.scorers import Mask, Scorer, scorer_for
 from harken.methods.missing_data.spectral import Gaussians
+from harken.methods.odds import softmax
 
 # A clip holds just one word, so a path that began it too early must not crowd out the others.
 _CLIP_BEAM = 1000.0
@@ -77,9 +78,7 @@ class MaskRecognizer(Recognizer):
         decoder = Decoder(self._one_word, history=2, beam=_CLIP_BEAM)
         self._scorer().advance(decoder, heard, slice(None))
         scores = np.maximum(decoder.junction_scores()[1:], -1e30) / _TEMPERATURE
-        odds = np.exp(scores - scores.max())
-        probabilities: NDArray[np.float32] = (odds / odds.sum()).astype(np.float32)
-        return probabilities
+        return softmax(scores)
 
     def trust(self, samples: Samples) -> tuple[Frames, Frames]:
         """A clip's (frames, BANDS) log-mel, and the best path's trust in each cell, from 0 to 1."""

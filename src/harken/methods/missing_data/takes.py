@@ -12,7 +12,7 @@ from harken.audio.samples import Samples, resample, tidy
 from harken.data.clip import Clip
 from harken.errors import HarkenError
 from harken.methods.missing_data.frontend import RATES, mel_spec
-from harken.methods.missing_data.level import active_level
+from harken.methods.missing_data.level import p56_level
 from harken.results import Progress, TakeProblem
 
 MAX_TAKE_SECONDS = 60
@@ -78,11 +78,9 @@ def _problem(clip: Clip, samples: Samples, rate: int) -> TakeProblem | None:
             f"{clip.path}: is longer than this method's limit of {MAX_TAKE_SECONDS} s; cut it"
         )
     if not samples.any():
-        return TakeProblem(str(clip.path), "silent", "it is silent, so it was left out")
+        return TakeProblem(str(clip.path), "silent", "is silent, so it was left out")
     if len(samples) / rate < 0.03 + 0.01 * _LEAST_FRAMES_A_WORD * len(clip.words):
-        return TakeProblem(
-            str(clip.path), "odd", "it is too short for its words, so it was left out"
-        )
+        return TakeProblem(str(clip.path), "odd", "is too short for its words, so it was left out")
     return None
 
 
@@ -96,7 +94,7 @@ class Noises:
 
     def copies(self, samples: Samples, count: int, *, margin: int = 0) -> list[Samples]:
         """Noisy copies of (samples,) audio, with margin frames of noise alone on each side."""
-        level = active_level(samples, self._rate)
+        level = p56_level(samples, self._rate)
         padded = np.pad(samples, margin * mel_spec(self._rate).hop)
         return [padded + self._noise(len(padded), level) for _ in range(count)]
 
