@@ -16,7 +16,7 @@ from harken.model import METHODS, Model, PathLike, load
 from harken.results import Progress, no_progress
 
 _OPTIONS_OF = {
-    "fewshot": {"background", "encoder"},
+    "fewshot": {"encoder"},
     "cnn": {"arch", "multiscale", "recipe", "epochs", "init"},
     "missing-data": set(),
 }

@@ -23,7 +23,7 @@ def train(
     language: Annotated[str | None, typer.Option(help="A code such as en or lt.")] = None,
     seed: Seed = 0,
     background: Annotated[
-        Path | None, typer.Option(help="fewshot: recordings of what must not fire.")
+        Path | None, typer.Option(help="Recordings of what must not fire.")
     ] = None,
     encoder: Encoder = None,
     arch: Annotated[str | None, typer.Option(help="cnn: the network, such as densenet121.")] = None,

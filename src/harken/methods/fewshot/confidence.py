@@ -30,6 +30,10 @@ EVIDENCE = (
     "other speech just before",
     "other speech just after",
 )
+_MEAN, _WORST, _STATES = map(
+    EVIDENCE.index, ("mean match of the states", "match of the worst states", "log states")
+)
+_LENGTH_CREDIT, _SHORT_AND_LONG, _EVEN_AND_UNEVEN = 2.0, np.log([12, 19]), (0.03, 0.06)
 _SOFT_MINIMUM = 12.0
 _CAUTION, _FEW_LABELS, _MANY_LABELS, _LOOSE_AND_CLOSE_TAKES = 1.35, 4, 25, (0.015, 0.06)
 _BEFORE_STEPS, _AFTER_STEPS, _EDGE_STEPS = 12, 6, 2
@@ -84,6 +88,16 @@ def _talk(heard: Heard, start: int, end: int, peak: float) -> float:
     speech = np.minimum((near.background - near.quiet) * 10, 1)
     loud = np.clip((near.level - peak + 6) / 4, 0, 1)
     return float((speech * loud).sum()) / len(near)
+
+
+def length_credit(found: Floats) -> float:
+    """The log odds to add for this evidence, since talk seldom matches a long word throughout.
+
+    A near miss matches only in part, so a word with some poor states gets none.
+    """
+    length = np.interp(found[_STATES], _SHORT_AND_LONG, (0, 1))
+    evenness = np.interp(found[_MEAN] - found[_WORST], _EVEN_AND_UNEVEN, (1, 0))
+    return float(_LENGTH_CREDIT * length * evenness)
 
 
 def caution(words: Words) -> Floats:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from harken.decode.graph import Scores
 from harken.decode.viterbi import Segment
 from harken.methods.base import Stored
-from harken.methods.fewshot.confidence import EVIDENCE, caution, evidence
+from harken.methods.fewshot.confidence import EVIDENCE, caution, evidence, length_credit
 from harken.methods.fewshot.encoder import Encoder, Floats, Heard
 from harken.methods.fewshot.estimate import MOST_STATES
 from harken.methods.fewshot.sounds import Sounds, summarise
@@ -37,7 +37,8 @@ class Stage:
 
     def odds(self, word: Segment, heard: Heard, matches: Scores, free: range) -> float:
         """The log odds that a word found in heard was said; see `evidence`."""
-        return float(evidence(self.words, word, heard, matches, free) @ self.rule)
+        found = evidence(self.words, word, heard, matches, free)
+        return float(found @ self.rule) + length_credit(found)
 
     def probabilities(self, heard: Heard, moments: Floats) -> Floats:
         """The (labels,) probabilities of an encoded clip."""
