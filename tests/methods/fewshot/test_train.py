@@ -7,6 +7,7 @@ import harken
 from harken.audio.write import write_wav
 from harken.data.clip import Clip
 from harken.methods.fewshot.copies import forget_takes
+from harken.methods.fewshot.takes import cropped_take
 
 RATE = 16_000
 
@@ -62,6 +63,12 @@ def test_labels_that_sound_alike_are_named(takes):
     for take in (1, 2):
         (takes / f"play music/synthetic-{take}.opus").rename(takes / f"play it/{take}.opus")
     assert ("play it", "play music") in harken.train(takes, encoder="tiny").report.alike
+
+
+def test_a_trimmed_take_keeps_its_weak_sounds(tmp_path):
+    levels = np.repeat([0.01, 0.2, 0.01], [2560, 3200, 1920])
+    samples = (levels * np.random.default_rng(0).normal(size=len(levels))).astype(np.float32)
+    assert len(cropped_take(Clip(tmp_path), "", samples).loud) == 24
 
 
 def test_one_take_of_each_is_enough(takes, say):

@@ -20,7 +20,7 @@ from harken.results import TakeProblem
 
 MAX_TRANSCRIPT_SECONDS = 120
 _LONGEST_SOUND_STEPS = 1500
-_SHORTEST_WORD_STEPS = 4
+_SHORTEST_WORD_STEPS, _PAUSE_STEPS, _AUDIBLE_DB = 4, 12, 35
 _MARGIN_STEPS, _LEAST_MARGIN_STEPS = 12, 4
 # Dither in a 16-bit file lies at about -96 dB.
 _SILENT_DB = -84
@@ -82,6 +82,10 @@ def cropped_take(clip: Clip, subject: str, samples: Samples) -> Take:
     levels = frame_levels(samples, RATE)
     spans = bursts(samples, RATE, pause_seconds=0.2) or [(0, len(samples))]
     loud = np.concatenate([np.arange(start // STEP, end // STEP) for start, end in spans])
+    if max(loud[0], len(levels) - 1 - loud[-1]) < _PAUSE_STEPS and len(spans) == 1:
+        # With no pause at either end, its quietest steps are the word's weak sounds, not the room.
+        audible = np.flatnonzero(levels >= levels.max() - _AUDIBLE_DB)
+        loud = np.arange(audible[0], audible[-1] + 1)
     loud = loud[loud < loud[0] + _LONGEST_SOUND_STEPS] if clip.label else loud
     start, end = max(loud[0] - _MARGIN_STEPS, 0), min(loud[-1] + 1 + _MARGIN_STEPS, len(levels))
     short_by = (SHORTEST_STEPS - (end - start) + 1) // 2
