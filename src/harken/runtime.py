@@ -63,7 +63,7 @@ class Session:
 def open_session(graph: bytes) -> Session:
     """A session for a serialised graph. Raises ValueError if that is broken or not plain."""
     try:
-        _check_plain(_model_type().FromString(graph))
+        _check_plain(model_type().FromString(graph))
     except DecodeError as error:
         raise ValueError("its network is not ONNX") from error
     _limit_memory()
@@ -98,7 +98,7 @@ def _limit_memory() -> None:
 
 
 @cache
-def _model_type() -> Any:
+def model_type() -> Any:
     """`onnx.ModelProto` from its generated module alone; all of `onnx` takes ten times as long."""
     package = util.find_spec("onnx")
     spec = package and PathFinder.find_spec("onnx.onnx_ml_pb2", package.submodule_search_locations)

@@ -10,7 +10,7 @@ from harken.methods.base import Stored
 from harken.methods.cnn.architectures import MULTISCALE, Architecture
 from harken.methods.cnn.frontend import LONGEST_SECONDS, MEL, frames_in
 from harken.methods.cnn.job import Weights
-from harken.runtime import _model_type
+from harken.runtime import model_type
 
 OPSET = 18
 _WEIGHT = "weights/"
@@ -33,7 +33,7 @@ class Network:
         """The graph with its weights inside: `features` [1, 1, frames, bands] to `logits`."""
         try:
             # Importing all of `onnx` would double the time that `harken classify` takes.
-            model = _model_type().FromString(self.graph)
+            model = model_type().FromString(self.graph)
         except DecodeError as error:
             raise ValueError("its network is not ONNX") from error
         for port in model.graph.input[1:]:

@@ -75,8 +75,8 @@ def stream_scores(matches: Scores, heard: Heard, *, reject: bool) -> Scores:
     scores[:, :-1] = matches
     silence = np.maximum(matches[:, SILENCE], heard.quiet - heard.background + _QUIET)
     # A word in a room's echo is barely nearer to its states than to silence.
-    scores[:, SILENCE] = silence + _DOUBTED_SILENCE if reject else silence
-    scores[:, -1] = np.maximum(scores[:, SILENCE], _TALK) if reject else silence
+    scores[:, SILENCE] = silence + _DOUBTED_SILENCE
+    scores[:, -1] = np.maximum(scores[:, SILENCE], _TALK) if reject else scores[:, SILENCE]
     return scores
 
 
