@@ -69,7 +69,7 @@ class CnnRecognizer(Recognizer):
         """An ONNX graph from `audio` [1, samples] to `probabilities` [1, labels]."""
         from harken.methods.cnn.export import with_front_end
 
-        return with_front_end(self.network, len(self.labels)).SerializeToString()
+        return with_front_end(self.network, len(self.labels))
 
 
 def restore(labels: tuple[str, ...], stored: Stored) -> CnnRecognizer:
