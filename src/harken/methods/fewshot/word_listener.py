@@ -18,7 +18,7 @@ WORK_SHARE = 2
 """The second pass encodes so many steps for each step of the stream, and then waits."""
 _SAVED_WORK = 1500
 _LEAD_STEPS, _GRAMMAR_LEAD_STEPS, _CONTEXT_STEPS = 16, 50, 8
-_OVERDUE_STEPS, _LONG_STEPS, LONGEST_STEPS = 100, 1200, 1450
+_OVERDUE_STEPS, _LONG_STEPS, _LONGEST_STEPS = 100, 1200, 1450
 """A sentence ends after so long a pause, at a word's end once it is long, and at its longest."""
 
 
@@ -47,8 +47,8 @@ class WordListener:
         if self._open is None:
             return []
         waited, length = tape.end - self._open.stop, tape.end - self._open.start
-        if length >= LONGEST_STEPS:
-            return self._decide(tape, is_final=True)
+        if length >= _LONGEST_STEPS:
+            return self._decide(tape, self._open, is_final=True)
         # Each look encodes the whole sentence, so a growing one is left until a word ends.
         may_grow = self._judge.patience >= PAUSE_STEPS or (
             self._judge.sentences and self._looked_at
@@ -56,16 +56,16 @@ class WordListener:
         if may_grow and self._proposer.is_in_word and waited < _OVERDUE_STEPS:
             return []
         if length >= _LONG_STEPS:
-            return self._decide(tape, is_final=True)
+            return self._decide(tape, self._open, is_final=True)
         since = min(waited, tape.end - self._looked_at) if self._looked_at else waited
         if since < self._judge.patience or self._work <= 0:
             return []
-        return self._decide(tape, is_final=waited >= _OVERDUE_STEPS)
+        return self._decide(tape, self._open, is_final=waited >= _OVERDUE_STEPS)
 
     def flush(self, tape: Tape) -> list[tuple[Word, ...]]:
         """The rest, as if the audio ended here."""
         self._gather(self._proposer.flush())
-        return self._decide(tape, is_final=True) if self._open else []
+        return self._decide(tape, self._open, is_final=True) if self._open else []
 
     def _gather(self, proposals: list[Proposal]) -> None:
         for steps, odds in proposals:
@@ -78,15 +78,10 @@ class WordListener:
                     min(self._open.start, steps.start) if self._open else steps.start, steps.stop
                 )
 
-    def _start(self, tape: Tape) -> int:
-        """The first step that the second pass would search."""
-        wanted = max(
-            (self._open or range(tape.end, 0)).start - self._lead, tape.end - KEPT_STEPS, tape.start
-        )
-        return wanted if self._said_until is None else max(wanted, self._said_until)
-
-    def _decide(self, tape: Tape, *, is_final: bool) -> list[tuple[Word, ...]]:
-        proposed, start = self._open or range(0), self._start(tape)
+    def _decide(self, tape: Tape, proposed: range, *, is_final: bool) -> list[tuple[Word, ...]]:
+        start = max(proposed.start - self._lead, tape.end - KEPT_STEPS, tape.start)
+        if self._said_until is not None:
+            start = max(start, self._said_until)
         after_word = start == self._said_until
         seen = max(start - _CONTEXT_STEPS * after_word, tape.start)
         heard, _ = self._judge.stage.encoder.encode(tape.since(seen))
