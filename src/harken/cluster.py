@@ -5,6 +5,7 @@ import os
 import shutil
 import site
 import tempfile
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -12,16 +13,19 @@ from unittest.mock import patch
 from harken.errors import HarkenError
 
 
+def require_ray() -> None:
+    """Say how to get Ray, if it is missing."""
+    if find_spec("ray") is None:
+        raise HarkenError("--ray needs harken[ray]: in harken's folder, pip install '.[ray]'")
+
+
 def connect(address: str) -> Any:
     """The `ray` module, joined to the cluster at address; "local" starts one on this machine."""
+    require_ray()
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     with patch.dict(os.environ, _private_environment() if address == "local" else {}):
-        try:
-            import ray
-        except ImportError as error:
-            raise HarkenError(
-                "--ray needs harken[ray]: in harken's folder, pip install '.[ray]'"
-            ) from error
+        import ray
+
         try:
             if not ray.is_initialized():
                 ray.init(

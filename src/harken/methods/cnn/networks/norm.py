@@ -11,6 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.autograd import Function
+from torch.nn import functional
 
 from harken.methods.cnn.networks import kernels
 from harken.methods.cnn.networks.kernels import Bits, Floats
@@ -99,7 +100,9 @@ class NormReLU(nn.BatchNorm2d):
         if _fusable(self, input):
             out: Tensor = _NormReLU.apply(input, self.weight, self.bias, self)  # type: ignore[no-untyped-call]
             return out
-        return super().forward(input).relu_()
+        # The parent class would also count batches, which costs a GPU one more kernel.
+        state = (self.running_mean, self.running_var, self.weight, self.bias)
+        return functional.batch_norm(input, *state, self.training, MOMENTUM, EPSILON).relu_()
 
 
 @dataclass(frozen=True)
