@@ -7,14 +7,9 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from harken.experiments.masks.pruning import Point
+from harken.experiments.saving import save_figure
 from harken.features.mel import Frames
-from harken.files import replacing
 from harken.methods.missing_data.frontend import BANDS, FRAMES_PER_SECOND
-
-
-def _save(figure: Figure, path: Path) -> None:
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=80)
 
 
 def spectrograms(
@@ -42,7 +37,7 @@ def spectrograms(
     figure.suptitle(title, parse_math=False)
     figure.supxlabel("Seconds")
     figure.supylabel("Mel band")
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def pruning(path: Path, curves: Mapping[str, Sequence[Point]], source: str) -> None:
@@ -56,4 +51,4 @@ def pruning(path: Path, curves: Mapping[str, Sequence[Point]], source: str) -> N
     axes.set(xlabel="States scored in a frame (%)", ylabel="Word accuracy (%)", xlim=(0, 100))
     axes.set_title(f"Pruning, on {source}")
     axes.legend(frameon=False)
-    _save(figure, path)
+    save_figure(figure, path)

@@ -11,8 +11,8 @@ from scipy.ndimage import correlate
 from harken.experiments.networks import paper
 from harken.experiments.networks.runs import Record
 from harken.experiments.networks.tables import accuracies, values_of, where
+from harken.experiments.saving import save_figure
 from harken.features.mel import Frames
-from harken.files import replacing
 
 _COLOURS = {"plain": "#0072b2", "multiscale": "#d55e00", "undilated": "#009e73"}
 _ACCURACY = "Test accuracy (%)"
@@ -32,11 +32,6 @@ def _figure(height: float = 4) -> Figure:
     return Figure(figsize=(8, height), layout="constrained")
 
 
-def _save(figure: Figure, path: Path) -> None:
-    with replacing(path) as file:
-        figure.savefig(file, format="png", dpi=90)
-
-
 def multiscale_input(path: Path, spectrogram: Frames) -> None:
     """Figure 1: one (frames, bands) spectrogram through the same 3x3 kernel at three dilations."""
     figure = _figure(2.2)
@@ -52,7 +47,7 @@ def multiscale_input(path: Path, spectrogram: Frames) -> None:
         axes.set_title(title, fontsize=10)
         axes.set_xlabel("Frame")
     panels[0].set_ylabel("Mel band")
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def fold_boxes(path: Path, records: Sequence[Record]) -> None:
@@ -81,7 +76,7 @@ def fold_boxes(path: Path, records: Sequence[Record]) -> None:
     axes.set_xticks(range(len(networks)), networks, parse_math=False)
     axes.set_ylabel(_ACCURACY)
     figure.legend(loc="outside upper center", ncols=5, frameon=False)
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def learning_curves(path: Path, records: Sequence[Record], task: str) -> None:
@@ -100,7 +95,7 @@ def learning_curves(path: Path, records: Sequence[Record], task: str) -> None:
     axes.set_title(task, parse_math=False)
     axes.set(xticks=percents, xlabel="Share of the training clips (%)", ylabel=_ACCURACY)
     figure.legend(loc="outside right center", frameon=False)
-    _save(figure, path)
+    save_figure(figure, path)
 
 
 def accuracy_by_time(path: Path, records: Sequence[Record]) -> None:
@@ -118,4 +113,4 @@ def accuracy_by_time(path: Path, records: Sequence[Record]) -> None:
     axes.set(xlabel="Training time (s)", ylabel=_ACCURACY)
     for text in figure.legend(loc="outside right center", frameon=False).get_texts():
         text.set_parse_math(False)
-    _save(figure, path)
+    save_figure(figure, path)

@@ -109,7 +109,7 @@ class Teacher:
         chosen = first_of_each(takes, max(_MOST_SUMMARISED_TAKES // len(labels), 5))
         numbers = [n for n, take in enumerate(takes) if chosen[n] and len(take.clip.words) == 1]
 
-        def summarise_take(number: int) -> tuple[int, list[Floats]]:
+        def summarise_take(number: int) -> tuple[int, list[Floats], float]:
             take, copies = takes[number], Copies(takes[number], self.spoiling)
             label = labels.index(take.clip.words[0])
             is_spoken = lessons.first[label + 1] > lessons.first[label]
@@ -119,7 +119,8 @@ class Teacher:
                 copies.encoded(_WINDOW_COPIES[place], encoder, WHOLE, steps)
                 for place, steps in windows
             ]
-            return label, [summarise(moments) for _, moments in whole + parts]
+            level = float(np.median(whole[0][0].level[take.loud]))
+            return label, [summarise(moments) for _, moments in whole + parts], level
 
         summaries = in_threads(summarise_take, numbers, "Summing up the sounds", self.progress)
         others = [
@@ -128,10 +129,10 @@ class Teacher:
             for summary in _background_summaries(encoder, file, len(background))
         ]
         levels: list[list[float]] = [[] for _ in labels]
-        for number, (label, _) in zip(numbers, summaries, strict=True):
-            heard, _ = Copies(takes[number], self.spoiling).encoded(0, encoder, WHOLE)
-            levels[label].append(float(np.median(heard.level[takes[number].loud])))
-        by_number = dict(zip(numbers, summaries, strict=True))
+        by_number = {}
+        for number, (label, own, level) in zip(numbers, summaries, strict=True):
+            by_number[number] = label, own
+            levels[label].append(level)
         return replace(
             lessons,
             summaries=by_number,
