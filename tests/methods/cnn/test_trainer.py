@@ -145,6 +145,28 @@ def test_a_gpu_saves_a_short_run_only_if_it_can_be_extended(tmp_path, monkeypatc
     assert [path.name for path in tmp_path.iterdir()] == ["words"]
 
 
+@pytest.mark.parametrize("frames", [42, 63, 85])
+def test_chatter_joins_short_words_into_speech_that_runs_past_an_edge(frames):
+    torch.manual_seed(0)
+    x = torch.full((200, frames, 64), SILENCE)
+    x[::2, 5:30, :32] = x[1::2, 12:37, 32:] = 0
+    made = augment.chatter(x)
+    loud = made.amax(2) > SILENCE + 3
+    assert (loud[:, 0] | loud[:, -1]).float().mean() > 0.95
+    assert loud.float().mean() > 0.7
+    assert (made[:, :, [0, -1]].amax(1) > -3).all(1).float().mean() > 0.7
+    assert made.min() >= SILENCE
+    assert made.max() <= 0
+
+
+def test_only_words_get_chatter():
+    torch.manual_seed(0)
+    for frames, share in ((42, 0.175), (171, 0.105)):
+        x = torch.zeros(3000, frames, 4)
+        _, emptied = augment.vary(x, torch.ones(1, frames, 4), background=True)
+        assert emptied.float().mean() == pytest.approx(share, abs=0.02)
+
+
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 RECIPES = [recipes.default(20, frames=171, epochs=3), recipes.paper_sounds(3)]
 
@@ -174,7 +196,7 @@ def test_runs_side_by_side_end_as_they_do_alone():
 
 WORKER = """
 import os, sys, harken
-model = harken.train(sys.argv[1], method="cnn", epochs=6, checkpoint=sys.argv[2] + "/run")
+model = harken.train(sys.argv[1], method="cnn", epochs=15, checkpoint=sys.argv[2] + "/run")
 model.save(f"{sys.argv[2]}/{os.environ['RANK']}.harken")
 """
 

@@ -10,7 +10,14 @@ from torch.nn import functional
 
 from harken.audio.noise import pick_noise, synthetic_noise
 from harken.audio.samples import Samples
-from harken.methods.cnn.frontend import MEL, POWER_FLOOR, SILENCE, Windows, samples_of
+from harken.methods.cnn.frontend import (
+    LONGEST_WORD_FRAMES,
+    MEL,
+    POWER_FLOOR,
+    SILENCE,
+    Windows,
+    samples_of,
+)
 
 DECIBEL = math.log(10) / 10
 STRETCH = 0.2
@@ -21,8 +28,10 @@ ECHO_SHARE, NOISE_SHARE = 0.25, 0.5
 SNR_DB = (3.0, 40.0)
 ALONE_DB = (-10.0, 60.0)
 BAND_MASK, FRAME_MASK = 0.12, 0.1
-# Shares of a batch that become background: noise alone, a clip's edge, a clip played backwards.
+SYLLABLE_FRAMES, SYLLABLE_DB = (6, 14), 10.0
+# Each kind of background gets this share of a batch. Words get two more shares, of chatter.
 BACKGROUND_SHARE = 0.035
+_ALONE, _EDGE, _BACKWARDS, _CHATTER = range(4)
 NOISE_SECONDS = 300
 
 
@@ -85,6 +94,27 @@ def warp(x: Tensor, *, to_edge: Tensor, backwards: Tensor) -> Tensor:
     return functional.grid_sample(x[:, None] - SILENCE, grid, align_corners=True)[:, 0] + SILENCE
 
 
+def chatter(x: Tensor) -> Tensor:
+    """Windows like running speech: syllables cut from the batch, each fading into the next."""
+    clips, frames, _ = x.shape
+    centre, half = (part.flatten() for part in _sound_span(x))
+    length, peak = _uniform(x, *SYLLABLE_FRAMES)[:, 0], x.amax((1, 2))
+    place = torch.arange(frames, device=x.device) / length + _uniform(x, 0, 1)[:, 0]
+    sources = torch.randint(clips, (clips, frames // SYLLABLE_FRAMES[0] + 3), device=x.device)
+    spots, stresses = torch.rand(2, *sources.shape, device=x.device)
+    middles = (1 + centre[sources] + 0.8 * (2 * spots - 1) * half[sources]) * (frames - 1) / 2
+    gains = peak[:, None] - peak[sources] - stresses * SYLLABLE_DB * DECIBEL
+    mixed = torch.zeros_like(x)
+    for piece in (place.long(), place.long() + 1):
+        frame = (middles.gather(1, piece) + (place - piece) * length).round().clamp(0, frames - 1)
+        heard = x[sources.gather(1, piece), frame.long()] + gains.gather(1, piece)[..., None]
+        mixed += heard * (1.5 - 2 * (place - piece).abs()).clamp(0, 1)[..., None]
+    # Speech may start or stop in the window, but it runs past one of its edges.
+    spoken = _axis(x, 1) * _uniform(x, -1, 1).sign() > _uniform(x, -2, 0)
+    quiet = x.amin(1, keepdim=True)
+    return torch.where(spoken, torch.maximum(mixed, quiet), quiet)
+
+
 def colour(x: Tensor) -> Tensor:
     """(batch, 1, bands) gains in power, as another microphone at another distance would give."""
     decibels = _uniform(x, -GAIN_DB, GAIN_DB)
@@ -105,17 +135,21 @@ def echo(power: Tensor) -> Tensor:
 def vary(x: Tensor, noise: Tensor, *, background: bool) -> tuple[Tensor, Tensor]:
     """New (batch, frames, bands) log-mel windows, and which (batch,) now hold no label."""
     kind = (_uniform(x, 0, 1) / BACKGROUND_SHARE).floor() if background else _uniform(x, -2, -1)
+    kinds = _CHATTER
+    if background and x.shape[1] <= LONGEST_WORD_FRAMES:
+        kinds += 2
+        x = torch.where((kind >= _CHATTER) & (kind < kinds), chatter(x), x)
     level = x.exp().mean((1, 2), keepdim=True)
-    power = (warp(x, to_edge=kind == 1, backwards=kind == 2).exp() - POWER_FLOOR).clamp_min(0)
-    power = echo(power) * (kind != 0)
+    x = warp(x, to_edge=kind == _EDGE, backwards=kind == _BACKWARDS)
+    power = echo((x.exp() - POWER_FLOOR).clamp_min(0)) * (kind != _ALONE)
     noise_level = level * (-_uniform(x, *SNR_DB) * DECIBEL).exp() * _chance(x, NOISE_SHARE)
     alone = level * (-_uniform(x, *ALONE_DB) * DECIBEL).exp()
-    noise_level = torch.where(kind == 0, alone, noise_level)
+    noise_level = torch.where(kind == _ALONE, alone, noise_level)
     drawn = noise[torch.randint(len(noise), (len(x),), device=x.device)]
     # A recording, and so its noise, may start or end inside the window.
     recorded = (_axis(x, 1) > _uniform(x, -4, 0.2)) & (_axis(x, 1) < _uniform(x, -0.2, 4))
     power = torch.addcmul(power, drawn, noise_level * recorded) * colour(x)
-    return (power + POWER_FLOOR).log(), ((kind >= 0) & (kind <= 2)).flatten()
+    return (power + POWER_FLOOR).log(), ((kind >= 0) & (kind < kinds)).flatten()
 
 
 def mask(x: Tensor) -> Tensor:
