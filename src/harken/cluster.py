@@ -5,6 +5,7 @@ import os
 import shutil
 import site
 import tempfile
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,8 @@ def connect(address: str) -> Any:
     return ray
 
 
+# Ray keeps the token from its first home, so a later cluster needs that home too.
+@cache
 def _private_environment() -> dict[str, str]:
     """The variables with which a new cluster keeps to this machine."""
     home = tempfile.mkdtemp(prefix="harken-ray-")

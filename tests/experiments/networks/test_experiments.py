@@ -120,17 +120,19 @@ def test_bad_input_is_refused_before_training(words, sounds, tmp_path):
     assert not (tmp_path / "runs").exists()
 
 
-def test_two_ray_workers_give_the_local_results(sounds, tmp_path):
+def test_two_ray_workers_give_the_local_results(words, sounds, tmp_path):
+    """Transfer starts Ray twice: to pre-train, and then for the words."""
     pytest.importorskip("ray")
-    arguments = ["depth", sounds, "--fold", "10", *QUICK]
+    source = ["--source", sounds, "--source-epochs", "1"]
+    arguments = ["transfer", words, "--task", "left-right", *source, *QUICK]
     script = "from harken.cli.experiment import app; app()"
     two = {"RAY_OVERRIDE_RESOURCES": '{"CPU": 2}'}
     command = [sys.executable, "-c", script, *arguments, "-o", tmp_path / "ray", "--ray", "local"]
     subprocess.run(command, env=os.environ | two, check=True, capture_output=True)
     run(*arguments, "-o", tmp_path / "here")
     spread, here = losses(tmp_path / "ray"), losses(tmp_path / "here")
-    assert len(here) == 2
-    assert spread == {name: pytest.approx(history, rel=0.01) for name, history in here.items()}
+    assert len(here) == 6
+    np.testing.assert_allclose(sorted(spread.values()), sorted(here.values()), rtol=0.01)
 
 
 def test_subsets_are_drawn_by_class_and_seed():
