@@ -49,7 +49,7 @@ def compare(name: str, steps: int) -> None:
     trainer = Trainer(job)
     device = trainer.hardware.device
     clock = time.process_time if device.type == "cpu" else time.perf_counter
-    speeds = {plain_epoch(job, device): [], lambda: list(trainer.epoch()): []}
+    speeds = {plain_epoch(job, device): [], trainer.run_epoch: []}
     for _ in range(1 + ROUNDS):
         for epoch, measured in speeds.items():
             started = clock()

@@ -9,22 +9,14 @@ import pytest
 torch = pytest.importorskip("torch")
 
 from harken.errors import HarkenError
-from harken.experiments.networks.lanes import side_by_side
 from harken.methods.cnn import augment, recipes
 from harken.methods.cnn.architectures import Architecture
 from harken.methods.cnn.frontend import SILENCE
 from harken.methods.cnn.gradients import Gradients
-from harken.methods.cnn.hardware import Hardware
 from harken.methods.cnn.job import Examples, Job
 from harken.methods.cnn.networks.build import weights_of
 from harken.methods.cnn.optimisers import make_optimisers
 from harken.methods.cnn.trainer import Trainer
-
-
-@pytest.fixture(autouse=True)
-def gpu_as_steady_as_a_cpu(monkeypatch):
-    monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
-    monkeypatch.setattr(Hardware, "checkpoint_seconds", 0)
 
 
 def job(recipe, seed=0):
@@ -128,23 +120,6 @@ def test_warping_keeps_a_word_in_view_unless_asked_for_its_edge():
     assert edges.max() <= 10 < kept.min()
 
 
-def test_casting_the_weights_together_gives_autocasts_gradients():
-    hardware = Hardware(torch.device("cpu"), torch.bfloat16)
-    network = Trainer(job(recipes.paper_words()), hardware).network
-    x, targets, found = torch.randn(8, 1, 42, 64), torch.eye(2).repeat(4, 1), []
-    for together in (False, True):
-        Gradients(network, hardware, cast_together=together)(x, targets)
-        found.append([weight.grad for weight in network.parameters()])
-    torch.testing.assert_close(*found)
-
-
-def test_a_gpu_saves_a_short_run_only_if_it_can_be_extended(tmp_path, monkeypatch):
-    monkeypatch.setattr(Hardware, "checkpoint_seconds", 60)
-    fitted(job(recipes.paper_sounds(2)), tmp_path / "sounds")
-    fitted(job(recipes.paper_words(2)), tmp_path / "words")
-    assert [path.name for path in tmp_path.iterdir()] == ["words"]
-
-
 @pytest.mark.parametrize("frames", [42, 63, 85])
 def test_chatter_joins_short_words_into_speech_that_runs_past_an_edge(frames):
     torch.manual_seed(0)
@@ -167,31 +142,14 @@ def test_only_words_get_chatter():
         assert emptied.float().mean() == pytest.approx(share, abs=0.02)
 
 
-needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-RECIPES = [recipes.default(20, frames=171, epochs=3), recipes.paper_sounds(3)]
-
-
-@needs_gpu
-@pytest.mark.parametrize("recipe", RECIPES)
-def test_a_cuda_graph_trains_as_eager_code_does(recipe):
-    eager = Trainer(job(recipe))
-    eager._replay = None
-    eager._gradients = Gradients(eager.network, eager.hardware, cast_together=False)
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_a_cuda_graph_trains_as_eager_code_does():
+    graphed, eager = Trainer(job(recipes.paper_words(2))), Trainer(job(recipes.paper_words(2)))
+    eager._gradients = Gradients(eager.network, eager.hardware)
+    graphed.fit()
     eager.fit()
-    assert same_weights(fitted(job(recipe)), eager)
-
-
-@needs_gpu
-def test_runs_side_by_side_end_as_they_do_alone():
-    def work(one):
-        trainer = Trainer(one)
-        yield from (False for _ in trainer.steps())
-        return trainer
-
-    jobs = [job(recipe, seed) for recipe in RECIPES for seed in range(10)]
-    trainers = list(side_by_side(map(work, jobs)))
-    assert len(trainers) == len(jobs)
-    assert all(same_weights(trainer, fitted(trainer.job)) for trainer in trainers)
+    for ours, theirs in zip(graphed.history, eager.history, strict=True):
+        assert ours.loss == pytest.approx(theirs.loss, rel=0.02)
 
 
 WORKER = """

@@ -1,17 +1,10 @@
 """Spread runs over a Ray cluster."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from harken.cluster import connect
 from harken.experiments.networks.corpus import Corpus
 from harken.experiments.networks.runs import Outcome, Run, Settings, execute
-
-
-def _finish(run: Run, corpus: Corpus, folder: Path, keep_weights: bool) -> Outcome:
-    from harken.experiments.networks.lanes import alone
-
-    return alone(execute(run, corpus, folder, keep_weights))
 
 
 def on_ray(
@@ -21,7 +14,7 @@ def on_ray(
     ray = connect(str(settings.ray))
     try:
         gpus = min(ray.cluster_resources().get("GPU", 0), 1)
-        task = ray.remote(_finish).options(num_gpus=gpus)
+        task = ray.remote(execute).options(num_gpus=gpus)
         shared, folder = ray.put(corpus), (settings.out / "checkpoints").resolve()
         places = {task.remote(run, shared, folder, keep_weights): n for n, run in runs.items()}
         while places:

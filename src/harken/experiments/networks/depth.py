@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
+import numpy as np
+
 from harken.data.clip import Clip
 from harken.data.layouts import read_data
 from harken.errors import HarkenError
@@ -42,14 +44,13 @@ def depth(
     corpus = load_corpus(
         clips, settings.out / "features", at_least=at_least, progress=settings.progress
     )
-    runs: list[Run] = []
+    runs = []
     for seed, (fold, after) in product(range(settings.seeds), following.items()):
         test, held = (rows_where([clip.fold == k for clip in clips]) for k in (fold, after))
         train = rows_where([clip.fold not in (fold, after, None) for clip in clips])
         recipe = settings.recipe_for(corpus, train, stop_early=True)
-        timed = not runs
         runs += [
-            Run({"fold": fold}, network, name, recipe, seed, train, test, held, timed=timed)
+            Run({"fold": fold}, network, name, recipe, seed, train, test, held)
             for network, name in product(networks, settings.inputs)
         ]
     records = [outcome.record for outcome in run_all(runs, corpus, settings)]
@@ -94,7 +95,7 @@ def _accuracy_table(records: Sequence[Record], inputs: Sequence[str]) -> str:
                 *(spread(accuracies(records, network=network, input=name)) for name in inputs),
                 *(published(theirs.get(name)) for name in ("plain", "multiscale")),
                 f"{plain[0]['parameters']:,}",
-                f"{figures.training_seconds(plain):.1f}",
+                f"{np.mean([figures.training_seconds(record) for record in plain]):.0f}",
             )
         )
     header = ["Network", *map(str.capitalize, inputs), "Paper: plain", "multiscale"]

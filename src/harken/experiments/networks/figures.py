@@ -18,14 +18,9 @@ _COLOURS = {"plain": "#0072b2", "multiscale": "#d55e00", "undilated": "#009e73"}
 _ACCURACY = "Test accuracy (%)"
 
 
-def training_seconds(records: Sequence[Record]) -> float:
-    """The mean run, at the pace of the fastest epoch: other runs and programs slow the rest."""
-    pace = min(
-        epoch["cpu_seconds" if record["device"] == "cpu" else "seconds"]
-        for record in records
-        for epoch in record["history"]
-    )
-    return float(pace * np.mean([record["epochs"] for record in records]))
+def training_seconds(record: Record) -> float:
+    """Time on a GPU; on a CPU, process time, which other programs do not inflate."""
+    return float(record["cpu_seconds" if record["device"] == "cpu" else "seconds"])
 
 
 def _figure(height: float = 4) -> Figure:
@@ -105,7 +100,7 @@ def accuracy_by_time(path: Path, records: Sequence[Record]) -> None:
     for network, marker in zip(values_of(records, "network"), cycle("osDv^<>Pp"), strict=False):
         for name in values_of(records, "input"):
             own = where(records, network=network, input=name)
-            seconds = training_seconds(own)
+            seconds = np.mean([training_seconds(record) for record in own])
             label = f"{network}, {own[0]['parameters'] / 1e6:.1f} M" if name == "plain" else None
             axes.plot(seconds, np.mean(accuracies(own)), marker, color=_COLOURS[name], label=label)
     for name in values_of(records, "input"):

@@ -15,7 +15,6 @@ from harken.experiments.networks.corpus import Corpus
 from harken.experiments.networks.runs import Outcome, Run, Settings, execute
 from harken.files import write_whole
 from harken.methods.cnn.job import require_torch
-from harken.results import Progress, no_progress
 
 
 def check_setup(settings: Settings) -> None:
@@ -36,8 +35,8 @@ def run_all(
     paths = [settings.out / "runs" / f"{run.key(corpus)}.json" for run in runs]
     outcomes = [_saved(path, keep_weights) for path in paths]
     waiting = {place: run for place, run in enumerate(runs) if outcomes[place] is None}
-    carry_out = on_ray if settings.ray else _here
-    for place, outcome in carry_out(waiting, corpus, settings, keep_weights) if waiting else ():
+    carry_out = on_ray if settings.ray and waiting else _here
+    for place, outcome in carry_out(waiting, corpus, settings, keep_weights):
         if outcome.weights:
             write_whole(paths[place].with_suffix(".safetensors"), save(dict(outcome.weights)))
         write_whole(paths[place], json.dumps(outcome.record).encode())
@@ -56,19 +55,6 @@ def _saved(path: Path, keep_weights: bool) -> Outcome | None:
 def _here(
     runs: dict[int, Run], corpus: Corpus, settings: Settings, keep_weights: bool
 ) -> Iterator[tuple[int, Outcome]]:
-    from harken.experiments.networks.lanes import Work, alone, side_by_side
-    from harken.methods.cnn.hardware import find_hardware
-
-    def work(place: int, progress: Progress) -> Work[tuple[int, Outcome]]:
-        folder = settings.out / "checkpoints"
-        return place, (yield from execute(runs[place], corpus, folder, keep_weights, progress))
-
-    if find_hardware().device.type == "cpu":
-        yield from (alone(work(place, settings.progress)) for place in runs)
-        return
-    # The long runs go first, so that the lanes end together.
-    order = sorted(runs, key=lambda place: (not runs[place].timed, -len(runs[place].train)))
-    settings.progress("Runs", 0, len(runs))
-    for done, finished in enumerate(side_by_side(work(place, no_progress) for place in order), 1):
-        settings.progress("Runs", done, len(runs))
-        yield finished
+    folder = settings.out / "checkpoints"
+    for place, run in runs.items():
+        yield place, execute(run, corpus, folder, keep_weights, settings.progress)

@@ -1,7 +1,7 @@
 """One training run of an experiment, and its result."""
 
 import hashlib
-from collections.abc import Generator, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -17,7 +17,6 @@ from harken.methods.cnn.recipes import Recipe
 from harken.results import Progress, no_progress
 
 INPUTS = {"plain": (), "multiscale": MULTISCALE, "undilated": UNDILATED}
-TIMED_EPOCHS = 3
 Record = dict[str, Any]
 """A run's conditions and scores, as they are saved in JSON."""
 
@@ -55,10 +54,7 @@ class Settings:
 
 @dataclass(frozen=True)
 class Run:
-    """A network to train and test on rows of a corpus. `conditions` go into its record.
-
-    A `timed` run does not share a GPU for its first epochs.
-    """
+    """A network to train and test on rows of a corpus. `conditions` go into its record."""
 
     conditions: Mapping[str, str | int]
     network: str
@@ -69,7 +65,6 @@ class Run:
     test: Rows
     validation: Rows | None = None
     init: Weights | None = None
-    timed: bool = False
 
     @property
     def architecture(self) -> Architecture:
@@ -90,6 +85,12 @@ class Run:
             digest.update(np.ascontiguousarray(array).data)
         return digest.hexdigest()[:16]
 
+    @property
+    def is_extendable(self) -> bool:
+        """Whether it is the start of the paper's longer run, so that more epochs can follow."""
+        recipe = self.recipe
+        return not recipe.anneal and not recipe.patience and recipe.epochs < recipes.PAPER_EPOCHS
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -101,8 +102,8 @@ class Outcome:
 
 def execute(
     run: Run, corpus: Corpus, folder: Path, keep_weights: bool, progress: Progress = no_progress
-) -> Generator[bool, None, Outcome]:
-    """Train and test, resuming from a checkpoint in the folder. This is `Work` for a lane."""
+) -> Outcome:
+    """Train and test, resuming from a checkpoint in the folder."""
     from harken.methods.cnn.networks.build import weights_of
     from harken.methods.cnn.trainer import Trainer
 
@@ -111,9 +112,7 @@ def execute(
     held = None if run.validation is None else corpus.examples(run.validation, classes)
     job = Job(run.architecture, run.recipe, len(classes), train, held, init=run.init, seed=run.seed)
     trainer, checkpoint = Trainer(job), _checkpoint(run, corpus, folder)
-    for done, total in trainer.steps(checkpoint):
-        progress(run.title, done, total)
-        yield run.timed and len(trainer.history) < TIMED_EPOCHS
+    trainer.fit(checkpoint, lambda _, done, total: progress(run.title, done, total))
     correct = int(np.sum(trainer.predict(test.windows) == test.targets))
     record = {
         **run.conditions,
@@ -135,7 +134,7 @@ def execute(
         "recipe": asdict(run.recipe),
         "history": [asdict(epoch) for epoch in trainer.history],
     }
-    if not run.recipe.is_extendable:
+    if not run.is_extendable:
         checkpoint.unlink(missing_ok=True)
     return Outcome(record, weights_of(trainer.network) if keep_weights else None)
 

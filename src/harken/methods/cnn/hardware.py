@@ -22,16 +22,6 @@ class Hardware:
     rank: int = 0
     workers: int = 1
 
-    @property
-    def checkpoint_seconds(self) -> float:
-        """The least time between checkpoints. A GPU can end an epoch sooner than it saves one."""
-        return 60 if self.device.type == "cuda" else 0
-
-    @property
-    def predict_batch(self) -> int:
-        """Clips to classify at once: enough to fill a GPU, or few enough for a CPU's cache."""
-        return 512 if self.device.type == "cuda" else 64
-
     def autocast(self) -> torch.autocast:
         """A context in which layers compute in `dtype`."""
         # A CUDA graph must not hold on to cached copies of the weights.
@@ -60,8 +50,6 @@ def _reuse_freed_memory() -> None:
 
 def find_hardware() -> Hardware:
     """A GPU if there is one, bfloat16 if it is native, and the other workers if there are any."""
-    # CUDA otherwise merges all streams into eight queues.
-    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")
     if torch.cuda.is_available():
         device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
         torch.cuda.set_device(device)

@@ -35,7 +35,7 @@ class Muon(Optimizer):
     def step(self, closure: Any = None) -> Any:
         """Update the weights, those of one shape together."""
         (group,) = self.param_groups
-        alike, kept = defaultdict(list), 1 - group["lr"] * group["weight_decay"]
+        alike = defaultdict(list)
         for weight in group["params"]:
             if weight.grad is not None:
                 alike[weight.shape].append(weight)
@@ -47,8 +47,9 @@ class Muon(Optimizer):
             ahead = grads.lerp_(state["momentum"].lerp_(grads, 1 - MOMENTUM), MOMENTUM)
             updates = orthogonalise(ahead.flatten(2).to(self._dtype))
             size = 0.2 * max(updates.shape[1:]) ** 0.5
-            for weight, change in zip(weights, updates.view(grads.shape), strict=True):
-                weight.mul_(kept).addcmul_(change.movedim(-1, 1), group["lr"], value=-size)
+            for weight, update in zip(weights, updates.view(grads.shape), strict=True):
+                weight.mul_(1 - group["lr"] * group["weight_decay"])
+                weight.add_(update.movedim(-1, 1), alpha=-group["lr"] * size)
 
 
 def orthogonalise(x: Tensor) -> Tensor:
@@ -78,15 +79,6 @@ def make_optimisers(network: nn.Module, recipe: Recipe, dtype: torch.dtype) -> l
         for group in optimiser.param_groups:
             group["peak"] = group["lr"]
     return optimisers
-
-
-def update(optimisers: Iterable[Optimizer], rate_factor: Tensor) -> None:
-    """Step at a share of the full rates. That is a tensor, so that a CUDA graph can vary it."""
-    recording = rate_factor.is_cuda and torch.cuda.is_current_stream_capturing()
-    for optimiser in optimisers:
-        for group in optimiser.param_groups:
-            group.update(lr=group["peak"] * rate_factor, capturable=recording)
-        optimiser.step()
 
 
 def _sgd(

@@ -37,11 +37,6 @@ class Recipe:
     smoothing: float = 0.0
     mixup: float = 0.0
 
-    @property
-    def is_extendable(self) -> bool:
-        """Whether it is the start of the paper's longer run, so that more epochs can follow."""
-        return not self.anneal and not self.patience and self.epochs < PAPER_EPOCHS
-
     def rate_factor(self, done: float) -> float:
         """The share of the full learning rate to use when `done` of the run, 0 to 1, is over."""
         if not self.anneal:

@@ -17,13 +17,14 @@ from harken.errors import HarkenError
 from harken.methods.cnn import augment
 from harken.methods.cnn.checkpoint import another_run, load_checkpoint, save_checkpoint
 from harken.methods.cnn.frontend import Windows, band_statistics
-from harken.methods.cnn.gradients import Gradients
+from harken.methods.cnn.gradients import Gradients, GraphedGradients
 from harken.methods.cnn.hardware import Hardware, find_hardware
 from harken.methods.cnn.job import Epoch, Job
 from harken.methods.cnn.networks.build import build, transfer
-from harken.methods.cnn.optimisers import make_optimisers, update
-from harken.methods.cnn.replay import Replay
+from harken.methods.cnn.optimisers import make_optimisers
 from harken.results import Progress, no_progress
+
+_PREDICT_BATCH = 64
 
 
 class Trainer:
@@ -31,7 +32,7 @@ class Trainer:
 
     def __init__(self, job: Job, hardware: Hardware | None = None) -> None:
         self.job, self.hardware = job, hardware or find_hardware()
-        recipe, device, custom = job.recipe, self.hardware.device, job.architecture.is_custom
+        recipe, device = job.recipe, self.hardware.device
         if device.type == "cpu" and job.architecture.name == "bcresnet":
             # Depthwise layers are slower in bfloat16 there.
             self.hardware = replace(self.hardware, dtype=torch.float32)
@@ -47,7 +48,7 @@ class Trainer:
         if job.init is not None:
             transfer(self.network, job.init)
         self.network.to(device)
-        if not custom:  # A user's `view` calls may need the usual layout.
+        if not job.architecture.is_custom:  # A user's `view` calls may need the usual layout.
             self.network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._optimisers = make_optimisers(self.network, recipe, self.hardware.dtype)
         self._best: dict[str, Tensor] = {}
@@ -61,38 +62,19 @@ class Trainer:
         # Batch norm needs two clips on each worker.
         self._share = max(min(recipe.batch, len(job.train)) // self.hardware.workers, 2)
         self._steps = math.ceil(len(job.train) / (self._share * self.hardware.workers))
-        # A recorded step reads its clips and its rate from these, and adds its loss to the last.
-        self._chosen = torch.zeros(self._share, dtype=torch.int64, device=device)
-        self._rate_factor, self._loss = (torch.zeros((), device=device) for _ in range(2))
-        # A user's network may branch on its data, which a graph cannot record.
-        graphed = device.type == "cuda" and self.hardware.workers == 1 and not custom
-        self._replay = Replay() if graphed else None
-        self._gradients = Gradients(self.network, self.hardware, cast_together=graphed)
+        self._gradients = self._fastest_gradients()
 
     def fit(self, checkpoint: Path | None = None, progress: Progress = no_progress) -> None:
-        """Train to the end, from the checkpoint if it exists, and keep that up to date."""
-        for done, steps in self.steps(checkpoint):
-            progress("Training", done, steps)
-
-    def steps(self, checkpoint: Path | None = None) -> Iterator[tuple[int, int]]:
-        """`fit`, a step at a time: the steps that are done, and the most that there will be."""
-        run, recipe = self.job.fingerprint() if checkpoint else "", self.job.recipe
+        """Train to the end, from the checkpoint if it exists, and save it after every epoch."""
+        run = self.job.fingerprint() if checkpoint else ""
         if checkpoint:
             self._resume(checkpoint, run)
-        saved = time.monotonic()
-        try:
-            while not self._finished():
-                yield from self.epoch()
-                if recipe.patience and self.best_epoch == len(self.history):
-                    self._best = {k: v.clone() for k, v in self.network.state_dict().items()}
-                due = time.monotonic() - saved >= self.hardware.checkpoint_seconds
-                to_extend = recipe.is_extendable and self._finished()
-                if checkpoint and self.hardware.rank == 0 and (due or to_extend):
-                    self._save(checkpoint, run)
-                    saved = time.monotonic()
-        finally:
-            if self._replay:
-                self._replay.forget()
+        while not self._finished():
+            self.history.append(self.run_epoch(progress))
+            if self.job.recipe.patience and self.best_epoch == len(self.history):
+                self._best = {k: value.clone() for k, value in self.network.state_dict().items()}
+            if checkpoint and self.hardware.rank == 0:
+                self._save(checkpoint, run)
         if self._best:
             self.network.load_state_dict(self._best)
         self.hardware.wait()
@@ -104,22 +86,18 @@ class Trainer:
             return len(self.history)
         return 1 + int(np.argmax([epoch.validation or 0 for epoch in self.history]))
 
-    def epoch(self) -> Iterator[tuple[int, int]]:
-        """The steps of one more epoch. Its chance depends only on the seed and its number."""
+    def run_epoch(self, progress: Progress = no_progress) -> Epoch:
+        """One pass over the training clips. Its chance depends only on the seed and its number."""
         started, cpu_started = time.perf_counter(), time.process_time()
         done, steps = len(self.history) * self._steps, self.job.recipe.epochs * self._steps
-        self._loss.zero_()
+        total = torch.zeros((), device=self.hardware.device)
         self.network.train()
         with self._seeded(len(self.history) + 1, self.hardware.rank):
             for step, chosen in enumerate(self._shuffled(), done):
-                self._chosen.copy_(chosen)
-                self._rate_factor.fill_(self.job.recipe.rate_factor((step + 0.5) / steps))
-                if self._replay:
-                    self._replay(self._step)
-                else:
-                    self._step()
-                yield step + 1, steps
-        loss = self._loss.item() / self._steps
+                total += self._gradients(*self._batch(chosen))
+                self._update(self.job.recipe.rate_factor((step + 0.5) / steps))
+                progress("Training", step + 1, steps)
+        loss = total.item() / self._steps
         if not math.isfinite(loss):
             raise HarkenError(f"training {self.job.architecture} diverged; try the other recipe")
         self.hardware.share_statistics(self.network)
@@ -127,14 +105,14 @@ class Trainer:
         if held and self.job.recipe.patience:
             accuracy = float(np.mean(self.predict(held.windows) == held.targets))
         seconds, cpu_seconds = time.perf_counter() - started, time.process_time() - cpu_started
-        self.history.append(Epoch(loss, accuracy, seconds, cpu_seconds))
+        return Epoch(loss, accuracy, seconds, cpu_seconds)
 
     def predict(self, windows: Windows) -> NDArray[np.int64]:
         """The (clips,) index of the best label for each window."""
         self.network.eval()
         with torch.no_grad(), self.hardware.autocast():
             parts = torch.split(
-                torch.as_tensor(windows, device=self.hardware.device), self.hardware.predict_batch
+                torch.as_tensor(windows, device=self.hardware.device), _PREDICT_BATCH
             )
             logits = [self.network(self._normalised(part)[:, None]) for part in parts]
         return torch.cat(logits)[:, : self.job.labels].argmax(1).cpu().numpy()
@@ -175,9 +153,23 @@ class Trainer:
             x, targets = augment.mix(x, targets, recipe.mixup)
         return x[:, None], targets
 
-    def _step(self) -> None:
-        self._loss += self._gradients(*self._batch(self._chosen))
-        update(self._optimisers, self._rate_factor)
+    def _update(self, rate_factor: float) -> None:
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = group["peak"] * rate_factor
+            optimiser.step()
+
+    def _fastest_gradients(self) -> Gradients:
+        hardware = self.hardware
+        # A user's network may branch on its data, which a graph cannot record.
+        if (
+            hardware.device.type != "cuda"
+            or hardware.workers > 1
+            or self.job.architecture.is_custom
+        ):
+            return Gradients(self.network, hardware)
+        with self._seeded(0):
+            return GraphedGradients(self.network, hardware, *self._batch(self._shuffled()[0]))
 
     def _finished(self) -> bool:
         recipe, done = self.job.recipe, len(self.history)

@@ -11,7 +11,6 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.autograd import Function
-from torch.nn import functional
 
 from harken.methods.cnn.networks import kernels
 from harken.methods.cnn.networks.kernels import Bits, Floats
@@ -100,9 +99,7 @@ class NormReLU(nn.BatchNorm2d):
         if _fusable(self, input):
             out: Tensor = _NormReLU.apply(input, self.weight, self.bias, self)  # type: ignore[no-untyped-call]
             return out
-        # The parent class would also count batches, which costs a GPU one more kernel.
-        state = (self.running_mean, self.running_var, self.weight, self.bias)
-        return functional.batch_norm(input, *state, self.training, MOMENTUM, EPSILON).relu_()
+        return super().forward(input).relu_()
 
 
 @dataclass(frozen=True)
