@@ -1,6 +1,7 @@
 import os
 import sys
 import time
+from importlib.machinery import ModuleSpec
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -48,6 +49,7 @@ def stand_in_for_ray(init):
         return SimpleNamespace(map=lambda call, items: (call(actors[-1], item) for item in items))
 
     return SimpleNamespace(
+        __spec__=ModuleSpec("ray", None),
         init=init,
         is_initialized=lambda: False,
         cluster_resources=lambda: {"CPU": 2.0},
