@@ -62,8 +62,11 @@ def sheet(path):
 
 
 def losses(out):
-    records = {path.name: json.loads(path.read_text()) for path in out.glob("runs/*.json")}
-    return {name: [epoch["loss"] for epoch in r["history"]] for name, r in records.items()}
+    records = [json.loads(path.read_text()) for path in out.glob("runs/*.json")]
+    return {
+        (r["task"], r["input"], r.get("start")): [epoch["loss"] for epoch in r["history"]]
+        for r in records
+    }
 
 
 def test_depth_rotates_the_folds_that_are_present_and_resumes(sounds, tmp_path, monkeypatch):
@@ -132,7 +135,7 @@ def test_two_ray_workers_give_the_local_results(words, sounds, tmp_path):
     run(*arguments, "-o", tmp_path / "here")
     spread, here = losses(tmp_path / "ray"), losses(tmp_path / "here")
     assert len(here) == 6
-    np.testing.assert_allclose(sorted(spread.values()), sorted(here.values()), rtol=0.01)
+    assert spread == {name: pytest.approx(history, rel=0.01) for name, history in here.items()}
 
 
 def test_subsets_are_drawn_by_class_and_seed():
